@@ -1,0 +1,1 @@
+tacet_add_folders()

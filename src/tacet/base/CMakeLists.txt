@@ -1,0 +1,1 @@
+tacet_library(base FOLDERS .)

@@ -1,0 +1,9 @@
+#include "tacet/base/wire.hpp"
+
+#include "tacet/base/error.hpp"
+
+namespace tacet::wire {
+
+void throw_malformed(const char* cause) { throw PeerError(std::string("malformed message: ") + cause); }
+
+}  // namespace tacet::wire

@@ -1,0 +1,17 @@
+tacet_library(cli FOLDERS . PUBLIC tacet::table PRIVATE $<BUILD_INTERFACE:CLI11::CLI11>)
+# Parsing a command line takes no time to speak of, and compiling the parser does.
+set_source_files_properties(parse.cpp PROPERTIES COMPILE_OPTIONS -O0)
+
+# The command and every program that it hands over to.
+add_custom_target(tacet-command)
+add_subdirectory(front)
+if(TACET_WITH_LAB)
+  add_subdirectory(lab)
+  if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/job/CMakeLists.txt)
+    add_subdirectory(job)
+  endif()
+endif()
+if(TACET_WITH_LOCK AND EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/agent/CMakeLists.txt)
+  add_subdirectory(agent)
+endif()
+file(GLOB program_lists CONFIGURE_DEPENDS */CMakeLists.txt)

@@ -1,0 +1,4 @@
+tacet_library(protocol FOLDERS termination exclusion quorum lease PUBLIC tacet::base)
+if(TACET_WITH_LAB)
+  tacet_library(faulty FOLDERS faulty PUBLIC tacet::protocol)
+endif()

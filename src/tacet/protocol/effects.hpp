@@ -1,0 +1,63 @@
+#pragma once
+
+#include <optional>
+#include <string_view>
+#include <utility>
+#include <variant>
+#include <vector>
+
+#include "tacet/protocol/types.hpp"
+
+namespace tacet {
+
+// What one step of a state machine asks its driver to do. The driver reads it, acts, and calls clear().
+// `Message` is a std::variant of structs, each with a lower-case `static constexpr std::string_view kind`.
+template <class Message>
+struct Effects {
+  struct Outgoing {
+    NodeId to;
+    Message message;
+  };
+
+  std::vector<Outgoing> sends;
+  std::vector<std::string_view> notes;
+  std::optional<Ticks> timer;
+  bool timer_cancelled = false;
+
+  void send(NodeId to, Message message) { sends.push_back({to, std::move(message)}); }
+
+  // Says that something of interest happened, such as "collision". It must be a string literal.
+  void note(std::string_view what) { notes.push_back(what); }
+
+  // A node has one timer. Setting it again replaces it.
+  void set_timer(Ticks after) {
+    timer = after;
+    timer_cancelled = false;
+  }
+  void cancel_timer() {
+    timer.reset();
+    timer_cancelled = true;
+  }
+
+  void clear() {
+    sends.clear();
+    notes.clear();
+    timer.reset();
+    timer_cancelled = false;
+  }
+};
+
+template <class... Messages>
+std::string_view kind_of(const std::variant<Messages...>& message) {
+  static constexpr std::string_view kinds[] = {Messages::kind...};
+  return kinds[message.index()];
+}
+
+// Hands a message to the machine's handler for its kind.
+template <class Machine>
+void deliver(Machine& machine, const auto& site, NodeId from, const typename Machine::Message& message,
+             typename Machine::Out& out) {
+  std::visit([&](const auto& held) { machine.on(site, from, held, out); }, message);
+}
+
+}  // namespace tacet

@@ -1,0 +1,89 @@
+#pragma once
+
+// What a termination detector is to the simulator, the checker and the runtime.
+
+#include <concepts>
+#include <span>
+#include <string_view>
+
+#include "tacet/protocol/effects.hpp"
+
+namespace tacet::termination {
+
+// Where a node stands. The driver owns it, and passes it to every handler.
+struct Site {
+  NodeId self = 0;
+  // Sorted. Given only to an algorithm with Needs::links.
+  std::span<const NodeId> neighbours;
+  // The number of nodes. Given only to an algorithm with Needs::size; otherwise 0.
+  NodeId size = 0;
+};
+
+// What an algorithm assumes. A driver supplies it or refuses.
+struct Needs {
+  // Control messages follow the links of a connected graph, and so must basic messages. Without this, any
+  // node may send to any other.
+  bool links = false;
+  bool size = false;
+  bool fifo = false;
+  // Node 0 alone initiates.
+  bool single_initiator = false;
+  // Node 0 alone is active at first.
+  bool single_source = false;
+};
+
+struct Info {
+  std::string_view name;
+  std::string_view summary;
+  Needs needs;
+};
+
+// One selectable form of a machine.
+template <class M>
+struct Algorithm {
+  using Machine = M;
+  Info info;
+  M (*make)(const Site&);
+};
+
+template <class Message>
+struct Out : Effects<Message> {
+  bool wave_begun = false;
+  bool terminated = false;
+
+  void begin_wave() { wave_begun = true; }
+  // This node now knows that all the work is done. Every node says so, once.
+  void announce() { terminated = true; }
+
+  void clear() {
+    Effects<Message>::clear();
+    wave_begun = terminated = false;
+  }
+};
+
+// The field that most algorithms add to basic messages.
+struct NoTag {};
+
+// A message with `static constexpr bool announcement = true` only spreads the verdict, and is counted apart.
+template <class Message>
+concept Announcement = Message::announcement;
+
+// Every node begins active, and the driver calls idle() each time that it turns passive: at once, if it has
+// no work. Control messages, timers and start() reach a node only while it is passive. An initiator is
+// started whenever it is passive and may_start() holds, so the restart rule is the machine's own.
+//
+// Beside these, a machine has on(site, from, message, out) for each kind of message, on_timer(site, out) if
+// it sets a timer, and `static std::span<const Algorithm<M>> variants()`.
+template <class M>
+concept Machine =
+    std::copyable<M> && HasFields<M> &&
+    requires(M& machine, const Site& site, NodeId peer, typename M::Tag tag, typename M::Out& out) {
+      typename M::Message;
+      { std::as_const(machine).may_start(site) } -> std::same_as<bool>;
+      machine.start(site, out);
+      { machine.sent(site, peer, out) } -> std::same_as<typename M::Tag>;
+      machine.received(site, peer, tag, out);
+      machine.idle(site, out);
+    };
+
+}  // namespace tacet::termination
