@@ -50,6 +50,12 @@ struct Out : Effects<Message> {
   // This node holds the lock until its driver calls release().
   void grant() { granted = true; }
 
+  void send_to_others(const Site& site, const Message& message) {
+    for (NodeId peer = 0; peer < site.size; ++peer) {
+      if (peer != site.self) this->send(peer, message);
+    }
+  }
+
   void clear() {
     Effects<Message>::clear();
     granted = false;

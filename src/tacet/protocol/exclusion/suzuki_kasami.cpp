@@ -1,0 +1,75 @@
+#include "tacet/protocol/exclusion/suzuki_kasami.hpp"
+
+#include <algorithm>
+
+#include "tacet/base/error.hpp"
+#include "tacet/protocol/exclusion/node_set.hpp"
+
+namespace tacet::exclusion {
+
+std::span<const Algorithm<SuzukiKasami>> SuzukiKasami::variants() {
+  static constexpr Algorithm<SuzukiKasami> all[] = {
+      {{"suzuki-kasami", "pass a token on request: 0 or N messages", {}},
+       [](const Site& site) { return SuzukiKasami(site); }},
+  };
+  return all;
+}
+
+SuzukiKasami::SuzukiKasami(const Site& site) {
+  if (site.self == 0) token_ = Token{};
+}
+
+void SuzukiKasami::acquire(const Site& site, Out& out) {
+  ensure(!requesting_, "a node has one request at a time");
+  requesting_ = true;
+  if (token_) return out.grant();
+  Stamp& number = heard_[site.self];
+  number = number.next();
+  out.send_to_others(site, Request{number});
+}
+
+void SuzukiKasami::on(const Site& /*site*/, NodeId from, const Request& request, Out& out) {
+  Stamp& newest = heard_[from];
+  newest = std::max(newest, request.number);
+  if (!token_ || requesting_) return;
+  if (unserved(from, newest)) {
+    pass_token(from, out);
+  } else {
+    out.note("stale request");
+  }
+}
+
+void SuzukiKasami::on(const Site& site, NodeId /*from*/, const Token& token, Out& out) {
+  ensure(requesting_ && !token_, "the token goes to a node that asked for it");
+  token_ = token;
+  token_->served[site.self] = heard_[site.self];
+  out.grant();
+}
+
+void SuzukiKasami::release(const Site& /*site*/, Out& out) {
+  ensure(requesting_ && token_, "only the holder releases");
+  requesting_ = false;
+  std::vector<NodeId>& queue = token_->queue;
+  NodeSet queued;
+  for (const NodeId node : queue) queued.insert(node);
+  for (const auto& [node, number] : heard_) {
+    if (unserved(node, number) && !queued.contains(node)) queue.push_back(node);
+  }
+  if (queue.empty()) return;
+  out.note("contention");
+  const NodeId next = queue.front();
+  queue.erase(queue.begin());
+  pass_token(next, out);
+}
+
+bool SuzukiKasami::unserved(NodeId node, Stamp number) const {
+  const auto served = token_->served.find(node);
+  return served == token_->served.end() || served->second < number;
+}
+
+void SuzukiKasami::pass_token(NodeId to, Out& out) {
+  out.send(to, std::move(*token_));
+  token_.reset();
+}
+
+}  // namespace tacet::exclusion
