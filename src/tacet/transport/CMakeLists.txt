@@ -1,0 +1,7 @@
+tacet_library(transport
+  SOURCES buffer.cpp inbox.cpp program.cpp switchboard.cpp threads.cpp transport.cpp
+  PUBLIC tacet::base Threads::Threads)
+
+if(TACET_WITH_MPI)
+  tacet_library(transport_mpi SOURCES mpi.cpp PUBLIC tacet::transport MPI::MPI_CXX)
+endif()

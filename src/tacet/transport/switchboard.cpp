@@ -1,0 +1,223 @@
+#include "tacet/transport/switchboard.hpp"
+
+#include <algorithm>
+#include <cstring>
+#include <exception>
+#include <utility>
+
+#include "tacet/base/error.hpp"
+
+namespace tacet::transport {
+namespace {
+
+constexpr unsigned kind_bits = 8;
+constexpr std::uint64_t last_channel = 0;
+constexpr std::size_t max_reason_bytes = 4096;
+constexpr auto release_interval = std::chrono::milliseconds(20);
+
+Buffer number_payload(std::uint64_t number) { return Buffer(std::as_bytes(std::span(&number, 1))); }
+
+// Removes the number at the end of a frame.
+std::uint64_t pop_number(Packet& frame) {
+  std::uint64_t number = 0;
+  if (frame.data.size() < sizeof number) {
+    throw PeerError("rank " + std::to_string(frame.from) + " sent a truncated frame");
+  }
+  frame.data.resize(frame.data.size() - sizeof number);
+  std::memcpy(&number, frame.data.data() + frame.data.size(), sizeof number);
+  return number;
+}
+
+std::string text_of(const Buffer& buffer) {
+  std::string text(buffer.size(), ' ');
+  std::memcpy(text.data(), buffer.data(), buffer.size());
+  return text;
+}
+
+}  // namespace
+
+Line& Switchboard::open() {
+  const std::scoped_lock lock(mutex_);
+  Line& line = left_ ? lines_[last_channel] : *find(next_id_);
+  next_id_ += left_ ? 0 : 1;
+  return line;
+}
+
+void Switchboard::close(Line& line) noexcept {
+  const std::scoped_lock lock(mutex_);
+  for (std::size_t i = 0; i < line.released; ++i) {
+    unread_bytes_ -= line.parked[i].packet.data.size();
+  }
+  const std::uint64_t id = line.id;
+  lines_.erase(id);
+}
+
+Line* Switchboard::find(std::uint64_t id) {
+  if (const auto found = lines_.find(id); found != lines_.end()) return &found->second;
+  if (id < next_id_ && id != last_channel) return nullptr;  // Closed here.
+  Line& line = lines_[id];
+  line.id = id;
+  return &line;
+}
+
+void Switchboard::transmit(Rank to, Kind kind, std::uint64_t id, Buffer payload) {
+  const std::uint64_t trailer = (id << kind_bits) | static_cast<std::uint64_t>(kind);
+  static_assert(sizeof trailer == Buffer::trailer_bytes);
+  payload.append(std::as_bytes(std::span(&trailer, 1)));
+  transport_->transmit(to, std::move(payload));
+}
+
+void Switchboard::send(Line& line, Rank to, Kind kind, Buffer payload) {
+  if (to < 0 || to >= transport_->size()) {
+    throw UsageError("there is no rank " + std::to_string(to) + " among " +
+                     std::to_string(transport_->size()));
+  }
+  const std::scoped_lock lock(mutex_);
+  throw_if_failed();
+  if (kind == Kind::batch) line.backlog += payload.size();
+  transmit(to, kind, line.id, std::move(payload));
+}
+
+bool Switchboard::receive(Line& line, Packet& packet) {
+  const std::scoped_lock lock(mutex_);
+  line.attended = true;
+  throw_if_failed();
+  if (!line.parked.empty()) {
+    packet = std::move(line.parked.front().packet);
+    if (line.released > 0) {
+      --line.released;
+      unread_bytes_ -= packet.data.size();
+    } else if (line.parked.front().metered) {
+      take(line, packet);
+    }
+    line.parked.pop_front();
+    return true;
+  }
+  while (transport_->fetch(packet)) {
+    if (sort(packet, &line)) return true;
+  }
+  check_farewell();
+  throw_if_failed();
+  return false;
+}
+
+bool Switchboard::sort(Packet& frame, Line* wanted) {
+  const std::uint64_t trailer = pop_number(frame);
+  const std::uint64_t id = trailer >> kind_bits;
+  const auto kind = static_cast<Kind>(static_cast<std::uint8_t>(trailer));
+  if (kind == Kind::failure) {
+    spread_ = true;
+    record_failure(text_of(frame.data));
+    return false;
+  }
+  if (kind == Kind::farewell) {
+    left_next_id_ = id;
+    return false;
+  }
+  Line* const line = id == wanted->id ? wanted : find(id);
+  if (line == nullptr) return false;
+  if (kind == Kind::receipt) {
+    line->backlog -= pop_number(frame);
+    return false;
+  }
+  if (line != wanted) {
+    line->parked.push_back({.packet = std::move(frame), .metered = kind == Kind::batch});
+    return false;
+  }
+  if (kind == Kind::batch) take(*line, frame);
+  return true;
+}
+
+void Switchboard::take(Line& line, const Packet& batch) {
+  std::size_t& owed = line.owed[batch.from];
+  owed += batch.data.size();
+  if (owed < line.receipt_bytes) return;
+  transmit(batch.from, Kind::receipt, line.id, number_payload(std::exchange(owed, 0)));
+}
+
+void Switchboard::set_receipt_bytes(Line& line, std::size_t bytes) {
+  const std::scoped_lock lock(mutex_);
+  line.receipt_bytes = bytes;
+}
+
+void Switchboard::hold_back(Line& line) {
+  const std::scoped_lock lock(mutex_);
+  line.attended = true;
+}
+
+void Switchboard::limit_unread_bytes(std::size_t bytes) {
+  const std::scoped_lock lock(mutex_);
+  max_unread_bytes_ = bytes;
+}
+
+void Switchboard::release_unread() {
+  const std::scoped_lock lock(mutex_);
+  const auto now = std::chrono::steady_clock::now();
+  if (now < next_release_) return;
+  next_release_ = now + release_interval;
+  for (auto& [id, line] : lines_) {
+    if (std::exchange(line.attended, false)) continue;
+    for (; line.released < line.parked.size(); ++line.released) {
+      const Line::Parked& parked = line.parked[line.released];
+      unread_bytes_ += parked.packet.data.size();
+      if (parked.metered) take(line, parked.packet);
+    }
+  }
+  if (unread_bytes_ > max_unread_bytes_) {
+    spread_failure("more than " + std::to_string(max_unread_bytes_) +
+                   " bytes have arrived for a mailbox that it is not reading");
+  }
+}
+
+void Switchboard::fail(std::string_view reason) noexcept {
+  const std::scoped_lock lock(mutex_);
+  spread_failure(reason);
+}
+
+void Switchboard::spread_failure(std::string_view reason) noexcept {
+  try {
+    record_failure("rank " + std::to_string(transport_->rank()) + ": " +
+                   std::string(reason.substr(0, max_reason_bytes)));
+    if (std::exchange(spread_, true)) return;
+    for (Rank to = 0; to < transport_->size(); ++to) {
+      if (to == transport_->rank()) continue;
+      transmit(to, Kind::failure, 0, Buffer(std::as_bytes(std::span(failure_))));
+    }
+  } catch (const std::exception&) {
+    failed_ = true;  // The transport itself is broken, which the others will see for themselves.
+  }
+}
+
+void Switchboard::record_failure(std::string reason) noexcept {
+  const std::scoped_lock lock(failure_mutex_);
+  if (failed()) return;
+  failure_ = std::move(reason);
+  failed_.store(true, std::memory_order_release);
+}
+
+void Switchboard::throw_if_failed() {
+  if (!failed()) return;
+  spread_failure({});  // Only this rank may have seen a link break.
+  throw PeerError(failure_);
+}
+
+// A rank that leaves too soon would leave the others waiting for ever. Telling the next rank in a
+// ring is enough: if some leave too soon and some do not, there is such a pair side by side.
+void Switchboard::leave() noexcept {
+  const std::scoped_lock lock(mutex_);
+  if (std::exchange(left_, true) || failed()) return;
+  try {
+    transmit((transport_->rank() + 1) % transport_->size(), Kind::farewell, next_id_, {});
+  } catch (const std::exception& error) {
+    spread_failure(error.what());
+  }
+}
+
+void Switchboard::check_farewell() {
+  if (!left_next_id_ || *left_next_id_ >= next_id_) return;
+  const Rank before = (transport_->rank() + transport_->size() - 1) % transport_->size();
+  spread_failure("rank " + std::to_string(before) +
+                 " finished without creating a Detector, Mailbox or Mutex that this rank created");
+}
+
+}  // namespace tacet::transport

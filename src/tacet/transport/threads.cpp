@@ -1,0 +1,46 @@
+#include "tacet/transport/threads.hpp"
+
+#include <utility>
+#include <vector>
+
+#include "tacet/transport/inbox.hpp"
+
+namespace tacet {
+namespace {
+
+using transport::Inbox;
+
+class ThreadTransport final : public Transport {
+ public:
+  ThreadTransport(std::span<Inbox> inboxes, Rank rank)
+      : Transport(rank, static_cast<Rank>(inboxes.size())), inboxes_(inboxes) {}
+
+ private:
+  Inbox& inbox(Rank rank) { return inboxes_[static_cast<std::size_t>(rank)]; }
+
+  void transmit(Rank to, Buffer frame) override {
+    inbox(to).push({.from = rank(), .data = std::move(frame)});
+  }
+  bool fetch(Packet& frame) override { return inbox(rank()).pop(frame); }
+  void doze(Doze& state, std::chrono::nanoseconds limit) override {
+    state.arrivals = inbox(rank()).wait(state.arrivals, limit);
+  }
+
+  std::span<Inbox> inboxes_;
+};
+
+}  // namespace
+
+void run_threads(Rank ranks, const Program& program) {
+  transport::check_local_ranks(ranks, max_thread_ranks);
+  std::vector<Inbox> inboxes(static_cast<std::size_t>(ranks));
+  transport::run_on_threads(
+      ranks,
+      [&](Rank rank) {
+        ThreadTransport transport(inboxes, rank);
+        run_rank(transport, program);
+      },
+      [&] { ThreadTransport(inboxes, 0).fail("could not start a thread for every rank"); });
+}
+
+}  // namespace tacet

@@ -1,0 +1,91 @@
+#include "tacet/transport/transport.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include "tacet/transport/switchboard.hpp"
+
+namespace tacet {
+
+using transport::Switchboard;
+
+Transport::Transport(Rank rank, Rank size)
+    : rank_(rank), size_(size), switchboard_(std::make_unique<Switchboard>(*this)) {}
+
+Transport::~Transport() = default;
+
+double Transport::now() const {
+  return std::chrono::duration<double>(std::chrono::steady_clock::now().time_since_epoch()).count();
+}
+
+void Transport::fail(std::string_view reason) noexcept { switchboard_->fail(reason); }
+
+bool Transport::failed() const { return switchboard_->failed(); }
+
+void Transport::finish() {
+  leave();
+  Channel last(*this);
+  barrier(last);
+}
+
+void Transport::limit_unread_bytes(std::size_t bytes) { switchboard_->limit_unread_bytes(bytes); }
+
+void Transport::record_failure(std::string reason) noexcept {
+  switchboard_->record_failure(std::move(reason));
+}
+
+void Transport::leave() noexcept { switchboard_->leave(); }
+
+Channel::Channel(Transport& transport) : transport_(&transport), line_(&transport.switchboard_->open()) {}
+
+Channel::~Channel() { transport_->switchboard_->close(*line_); }
+
+void Channel::send(Rank to, std::span<const std::byte> bytes) {
+  transport_->switchboard_->send(*line_, to, Switchboard::Kind::control, Buffer(bytes));
+}
+
+bool Channel::receive(Packet& packet) { return transport_->switchboard_->receive(*line_, packet); }
+
+void Channel::send_batch(Rank to, Buffer batch) {
+  transport_->switchboard_->send(*line_, to, Switchboard::Kind::batch, std::move(batch));
+}
+
+std::size_t Channel::backlog() const { return line_->backlog.load(std::memory_order_relaxed); }
+
+void Channel::set_receipt_bytes(std::size_t bytes) {
+  transport_->switchboard_->set_receipt_bytes(*line_, bytes);
+}
+
+void Channel::hold_back() { transport_->switchboard_->hold_back(*line_); }
+
+void Idler::pause(std::chrono::nanoseconds limit) {
+  // A reply from a running peer comes sooner than a sleeping thread could wake.
+  constexpr std::uint64_t spins = 64;
+  if (role_ == Role::rank) {
+    if (++spun_ <= spins) return;
+    transport_->switchboard_->release_unread();
+  }
+  transport_->doze(doze_, limit);
+  ++doze_.rounds;
+}
+
+// Up a tree and down again. A child's next arrival cannot precede its release, so calls never mix.
+void barrier(Channel& channel) {
+  constexpr std::int64_t radix = 8;
+  const std::int64_t first_child = (channel.rank() * radix) + 1;
+  const std::int64_t end_child = std::min<std::int64_t>(first_child + radix, channel.size());
+  const auto await = [&channel] {
+    Packet packet;
+    for (Idler idler(channel.transport()); !channel.receive(packet);) idler.pause();
+  };
+  for (auto child = first_child; child < end_child; ++child) await();
+  if (channel.rank() != 0) {
+    channel.send(static_cast<Rank>((channel.rank() - 1) / radix), {});
+    await();
+  }
+  for (auto child = first_child; child < end_child; ++child) {
+    channel.send(static_cast<Rank>(child), {});
+  }
+}
+
+}  // namespace tacet
