@@ -1,0 +1,1 @@
+tacet_library(model FOLDERS . PUBLIC tacet::protocol)

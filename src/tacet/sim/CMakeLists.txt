@@ -1,0 +1,1 @@
+tacet_library(sim FOLDERS . PUBLIC tacet::model Threads::Threads PRIVATE fmt::fmt)

@@ -1,0 +1,49 @@
+#pragma once
+
+#include <algorithm>
+#include <atomic>
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <type_traits>
+#include <utility>
+#include <vector>
+
+#include "tacet/base/progress.hpp"
+
+namespace tacet::sim {
+
+// Which trials to run. Trial i has the seed `seed + i`, so `--seed S --trials 1` replays any one of them.
+struct Trials {
+  std::uint64_t count = 1;
+  std::uint64_t seed = 1;
+  // Zero uses every core that this process may run on.
+  unsigned threads = 0;
+  Progress progress{};
+};
+
+// Calls work(0) to work(count - 1) on up to `threads` threads (zero: every core), the caller's among them.
+// If calls throw, it rethrows the exception of the lowest index.
+void parallel_for(std::size_t count, unsigned threads, const std::function<void(std::size_t)>& work);
+
+// Runs `trial(seed)` in parallel, and `collect(seed, result)` on the calling thread in order of seed, so
+// the number of threads changes no digit of the outcome.
+template <class Trial, class Collect>
+void run_trials(const Trials& trials, const Trial& trial, const Collect& collect) {
+  constexpr std::uint64_t batch = 4096;  // Bounds the results held at once.
+  std::vector<std::optional<std::invoke_result_t<const Trial&, std::uint64_t>>> results;
+  for (std::uint64_t done = 0; done < trials.count; done += results.size()) {
+    const std::uint64_t first_seed = trials.seed + done;
+    results.resize(std::min(batch, trials.count - done));
+    std::atomic<std::uint64_t> finished = done;
+    parallel_for(results.size(), trials.threads, [&](std::size_t i) {
+      results[i].emplace(trial(first_seed + i));
+      if (trials.progress) trials.progress("simulating", ++finished, trials.count);
+    });
+    std::uint64_t seed = first_seed;
+    for (auto& result : results) collect(seed++, std::move(*result));
+  }
+}
+
+}  // namespace tacet::sim

@@ -1,0 +1,1 @@
+tacet_test(sim FOLDERS . LIBRARIES tacet::sim tacet::report LABELS threads)
