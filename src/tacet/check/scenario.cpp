@@ -1,0 +1,271 @@
+#include "tacet/check/scenario.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cctype>
+
+#include "tacet/base/error.hpp"
+#include "tacet/check/cycles.hpp"
+
+namespace tacet::check {
+namespace {
+
+constexpr std::string_view version = "1";
+constexpr std::string_view blanks = " \t";
+constexpr std::string_view byte_order_mark = "\xef\xbb\xbf";
+
+using Words = std::vector<std::string>;
+
+Words words_of(std::string_view line) {
+  Words words;
+  while (line.find_first_not_of(blanks) != std::string_view::npos) {
+    line.remove_prefix(line.find_first_not_of(blanks));
+    if (line.starts_with('#')) break;
+    line.remove_prefix(words.emplace_back(line.substr(0, line.find_first_of(blanks))).size());
+  }
+  return words;
+}
+
+std::string lower(std::string text) {
+  for (char& c : text) c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
+  return text;
+}
+
+std::string join(const Words& words, std::string_view between = " ") {
+  return fmt::format("{}", fmt::join(words, between));
+}
+
+// Lines are compared in this form, so that case and spacing do not matter.
+std::string plain(std::string_view line) { return lower(join(words_of(line))); }
+
+Words effects_of(const Step& step, const Words& names) {
+  Words effects;
+  for (const Transfer& sent : step.sent) {
+    effects.push_back(fmt::format("{} -> {} {}", names[sent.from], names[sent.to], sent.text));
+  }
+  effects.insert(effects.end(), step.outcomes.begin(), step.outcomes.end());
+  return effects;
+}
+
+bool same_lines(const Words& one, const Words& other) {
+  return std::ranges::equal(one, other, {}, plain, plain);
+}
+
+class Reader {
+ public:
+  explicit Reader(std::string_view source) : source_(source) {}
+
+  void read(std::string_view line) {
+    ++number_;
+    const Words words = words_of(line);
+    if (words.empty()) return;
+    const std::string keyword = lower(words[0]);
+    if (!begun_) {
+      begun_ = keyword == "scenario" && words.size() == 2 && std::isdigit(words[1][0] & 0xff) != 0;
+      if (begun_ && words[1] != version) refuse(fmt::format("this tacet reads version {} only", version));
+      margin_ = line.find_first_not_of(blanks);
+    } else if (scenario_.setup.family.empty()) {
+      read_setup(words);
+    } else if (scenario_.verdict) {
+      refuse("nothing may follow the verdict; a file holds one scenario");
+    } else if (line.find_first_not_of(blanks) > margin_) {
+      if (scenario_.lines.empty()) refuse("an indented line is an effect, and must follow a command");
+      scenario_.lines.back().effects.push_back(join(words));
+    } else if (keyword == "verdict") {
+      read_verdict(words);
+    } else if (keyword == "repeat") {
+      if (scenario_.loop) refuse("a scenario repeats only once");
+      scenario_.loop = scenario_.lines.size();
+    } else {
+      scenario_.lines.push_back({number_, join(words), {}});
+    }
+  }
+
+  Scenario finish() {
+    if (!begun_) throw UsageError(fmt::format("{}: there is no line 'scenario {}'", source_, version));
+    if (scenario_.setup.family.empty()) refuse("it ends before its 'model' line");
+    if (scenario_.loop == scenario_.lines.size()) refuse("no command follows 'repeat'");
+    return std::move(scenario_);
+  }
+
+ private:
+  [[noreturn]] void refuse(std::string_view cause) const {
+    throw UsageError(fmt::format("{}:{}: {}", source_, number_, cause));
+  }
+
+  void read_setup(const Words& words) {
+    if (words.size() < 2 || lower(words[0]) != "model") {
+      refuse("expected a line such as 'model mutex algorithm=maekawa nodes=3'");
+    }
+    scenario_.setup.family = lower(words[1]);
+    constexpr std::size_t most_settings = 100;
+    if (words.size() > most_settings) refuse("there are too many settings");
+    for (const std::string& word : std::span(words).subspan(2)) {
+      const std::size_t equals = word.find('=');
+      if (equals == std::string::npos) refuse(fmt::format("expected name=value, not '{}'", word));
+      const std::string name = lower(word.substr(0, equals));
+      const std::string value = word.substr(equals + 1);
+      if (scenario_.setup.find(name) != nullptr) refuse(fmt::format("{} is set twice", name));
+      // A graph may be the name of a file.
+      scenario_.setup.set(name, name == "graph" ? value : lower(value));
+    }
+  }
+
+  void read_verdict(const Words& words) {
+    using enum Verdict;
+    for (const Verdict verdict : {ok, violation, deadlock, livelock, incomplete}) {
+      if (words.size() == 2 && lower(words[1]) == name_of(verdict)) scenario_.verdict = verdict;
+    }
+    if (!scenario_.verdict) refuse("the verdict must be ok, violation, deadlock or livelock");
+  }
+
+  std::string_view source_;
+  Scenario scenario_;
+  std::size_t number_ = 0;
+  std::size_t margin_ = 0;
+  bool begun_ = false;
+};
+
+// The moves that `line` can mean: those with its very words, or else those that begin with them.
+std::vector<std::size_t> matches(const Scenario::Line& line, const Moves& moves) {
+  const std::string wanted = plain(line.command);
+  std::vector<std::size_t> exact;
+  std::vector<std::size_t> longer;
+  for (std::size_t move = 0; move < moves.size(); ++move) {
+    const std::string command = plain(moves.step(move).command);
+    if (command == wanted) exact.push_back(move);
+    if (command.starts_with(wanted + ' ')) longer.push_back(move);
+  }
+  return exact.empty() ? longer : exact;
+}
+
+class Player {
+ public:
+  Player(const Scenario& scenario, const Model& model)
+      : scenario_(scenario),
+        model_(model),
+        names_(model.node_names()),
+        compare_effects_(
+            std::ranges::any_of(scenario.lines, [](const auto& line) { return !line.effects.empty(); })) {}
+
+  Replay play() {
+    arrive(model_.initial());
+    for (const Scenario::Line& line : scenario_.lines) {
+      if (!take(line)) {
+        replay_.finished = false;
+        return std::move(replay_);
+      }
+    }
+    if (scenario_.loop && !faulty()) judge_loop();
+    if (scenario_.verdict && scenario_.verdict != replay_.finding.verdict) {
+      replay_.differences.push_back(fmt::format("the verdict is {}, not {}", name_of(replay_.finding.verdict),
+                                                name_of(*scenario_.verdict)));
+    }
+    return std::move(replay_);
+  }
+
+ private:
+  bool faulty() const { return replay_.finding.verdict != Verdict::ok; }
+
+  void arrive(const std::string& state) {
+    moves_.clear();
+    model_.expand(state, moves_);
+    if (moves_.state_fault()) replay_.finding = *moves_.state_fault();
+  }
+
+  bool differ(const Scenario::Line& line, const std::string& how) {
+    replay_.differences.push_back(fmt::format("line {}: '{}' {}", line.number, line.command, how));
+    return false;
+  }
+
+  std::string possible_commands() const {
+    Words commands;
+    for (std::size_t move = 0; move < moves_.size(); ++move) commands.push_back(moves_.step(move).command);
+    return commands.empty() ? "nothing can happen" : "these are:\n    " + join(commands, "\n    ");
+  }
+
+  bool take(const Scenario::Line& line) {
+    if (faulty()) return differ(line, "comes after the fault");
+    const std::vector<std::size_t> found = matches(line, moves_);
+    if (found.empty()) return differ(line, "is not possible here; " + possible_commands());
+    if (found.size() > 1) return differ(line, "does not say which move; " + possible_commands());
+    const std::size_t move = found[0];
+    const Words effects = effects_of(moves_.step(move), names_);
+    if (compare_effects_ && !same_lines(effects, line.effects)) {
+      differ(line, effects.empty() ? "has no effects" : "has these effects:\n    " + join(effects, "\n    "));
+    }
+    if (scenario_.loop && replay_.run.steps.size() >= *scenario_.loop) record_loop_step(move);
+    replay_.run.steps.push_back(moves_.step(move));
+    replay_.run.states.emplace_back(moves_.next(move));
+    if (const Finding* fault = moves_.fault(move)) {
+      replay_.finding = *fault;
+    } else {
+      arrive(replay_.run.states.back());
+    }
+    return true;
+  }
+
+  void record_loop_step(std::size_t taken) {
+    const auto following =
+        static_cast<std::uint32_t>((loop_.size() + 1) % (scenario_.lines.size() - *scenario_.loop));
+    for (std::size_t move = 0; move < moves_.size(); ++move) {
+      loop_.add_edge({move == taken ? following : StateGraph::outside, moves_.duty(move)});
+    }
+    loop_.finish_state(moves_.goals());
+  }
+
+  void judge_loop() {
+    const std::vector<std::string>& states = replay_.run.states;
+    if (states.back() != (*scenario_.loop == 0 ? model_.initial() : states[*scenario_.loop - 1])) {
+      replay_.differences.emplace_back("the steps after 'repeat' do not lead back to where they began");
+      return;
+    }
+    replay_.run.loop = scenario_.loop;
+    if (const auto cycle = find_fair_cycle(loop_))
+      replay_.finding = {Verdict::livelock, model_.starved(cycle->goal)};
+  }
+
+  const Scenario& scenario_;
+  const Model& model_;
+  Words names_;
+  bool compare_effects_;
+  Moves moves_{/*narrating=*/true};
+  StateGraph loop_;
+  Replay replay_;
+};
+
+}  // namespace
+
+std::string write_scenario(const Setup& setup, const Model& model, const Run& run, const Finding& finding) {
+  std::string text = fmt::format("scenario {}\nmodel {}", version, setup.family);
+  for (const auto& [name, value] : setup.values) text += fmt::format(" {}={}", name, value);
+  text += "\n\n";
+  const Words names = model.node_names();
+  for (std::size_t i = 0; i < run.steps.size(); ++i) {
+    if (run.loop == i) text += "\nrepeat  # The steps below lead back here, and so can go on for ever.\n";
+    text += run.steps[i].command + '\n';
+    for (const std::string& effect : effects_of(run.steps[i], names)) text += fmt::format("    {}\n", effect);
+  }
+  return text + fmt::format("\nverdict {}{}{}\n", name_of(finding.verdict), finding.why.empty() ? "" : "  # ",
+                            finding.why);
+}
+
+Scenario read_scenario(std::string_view text, std::string_view source) {
+  if (text.find('\0') != std::string_view::npos) {
+    throw UsageError(fmt::format("{}: it holds NUL bytes, as UTF-16 does; save it as UTF-8", source));
+  }
+  if (text.starts_with(byte_order_mark)) text.remove_prefix(byte_order_mark.size());
+  Reader reader(source);
+  while (!text.empty()) {
+    const std::string_view line = text.substr(0, text.find_first_of("\r\n"));
+    reader.read(line);
+    text.remove_prefix(line.size());
+    if (!text.empty()) text.remove_prefix(text.starts_with("\r\n") ? 2 : 1);
+  }
+  return reader.finish();
+}
+
+Replay replay(const Scenario& scenario, const Model& model) { return Player(scenario, model).play(); }
+
+}  // namespace tacet::check
