@@ -1,0 +1,171 @@
+// What the agents of `leased-majority` say to each other, and what they ask of their driver.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <limits>
+#include <optional>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "tacet/base/fields.hpp"
+#include "tacet/protocol/lease/types.hpp"
+
+namespace tacet::lease {
+
+// Agents whose versions differ must not talk. Raise it when a message changes shape or meaning.
+inline constexpr std::uint32_t wire_version = 1;
+
+// The epoch of a request that has entered. It never yields again.
+inline constexpr std::uint32_t held_epoch = std::numeric_limits<std::uint32_t>::max();
+
+enum class Intent : std::uint8_t {
+  // Vote when it is my turn, and say nothing until then. This keeps hand-offs cheap.
+  wait_quietly,
+  // Vote, or say that I am queued.
+  wait,
+  // The same, and tell me if somebody proves to hold the lock.
+  attempt,
+  // Only say that you are there: I reach no majority, or have no stamp yet.
+  probe,
+};
+
+// The whole state of a request. One message asks, renews, yields and raises the token, so any
+// copy makes up for all that were lost before it.
+struct Request {
+  std::string name;
+  Place place;
+  Mode mode = Mode::exclusive;
+  Intent intent = Intent::wait;
+  // Maekawa's YIELD: raising the epoch gives back every vote of a lower one.
+  std::uint32_t epoch = 0;
+  // The token proposed, or held.
+  Token token = 0;
+  Span lease = 0;
+  // What is left of a holder's `hold_at_least`.
+  Span keep = 0;
+  // On the sender's clock. Voters only echo it.
+  Time sent = 0;
+  std::string who;
+  TACET_FIELDS(name, place, mode, intent, epoch, token, lease, keep, sent, who);
+};
+
+// A promise to vote for no conflicting request for one lease from the request's receipt.
+struct Vote {
+  RequestId id;
+  std::uint32_t epoch = 0;
+  Time sent = 0;
+  // The voter vouches for any token above `above` and up to `upto`: it exceeds those of earlier
+  // holders, and the voter will not forget it.
+  Token above = 0;
+  Token upto = 0;
+  TACET_FIELDS(id, epoch, sent, above, upto);
+};
+
+// The voter is there and able to vote, but not for this request now.
+struct Queued {
+  RequestId id;
+  std::uint32_t epoch = 0;
+  Time sent = 0;
+  // The highest stamp that the voter has seen.
+  std::uint64_t clock = 0;
+  // Set if a holder has shown itself since this attempt arrived.
+  bool held = false;
+  std::string holder;
+  TACET_FIELDS(id, epoch, sent, clock, held, holder);
+};
+
+// Maekawa's INQUIRE. The answer is a `Request`, or a `Release` if the request is over.
+struct Inquire {
+  std::string name;
+  Place place;
+  std::uint32_t epoch = 0;
+  // Set if the vote is wanted back, unless the request has entered.
+  bool yield = false;
+  TACET_FIELDS(name, place, epoch, yield);
+};
+
+struct Release {
+  std::string name;
+  Place place;
+  // At least the token that the request entered with, or 0 if it never did.
+  Token token = 0;
+  TACET_FIELDS(name, place, token);
+};
+
+// Opens a link, so that an agent that was away does not stamp its requests ahead of the queue.
+struct Hello {
+  std::uint64_t clock = 0;
+  TACET_FIELDS(clock);
+};
+
+// From a member that cannot vote yet to the others.
+struct Survey {
+  std::uint64_t run = 0;
+  std::uint32_t round = 0;
+  bool wants_votes = false;
+  TACET_FIELDS(run, round, wants_votes);
+};
+
+// The answer to a `Survey`.
+struct Report {
+  std::uint64_t run = 0;
+  std::uint32_t round = 0;
+  std::uint64_t identity = 0;
+  bool joined = false;
+  std::vector<std::uint64_t> founders;
+  Token highest = 0;
+  // Set if `votes` lists every vote of the sender that stands, those of its earlier runs too.
+  bool complete = false;
+  std::vector<StandingVote> votes;
+  TACET_FIELDS(run, round, identity, joined, founders, highest, complete, votes);
+};
+
+using Message = std::variant<Request, Vote, Queued, Inquire, Release, Hello, Survey, Report>;
+
+// A `Report` or a `Stored` lists votes only if they encode to less than this many bytes.
+inline constexpr std::size_t max_vote_list_bytes = std::size_t{512} * 1024;
+
+enum class Outcome : std::uint8_t {
+  // The client may enter, and stay until `valid_until`.
+  granted,
+  // The holder may stay until the new `valid_until`.
+  extended,
+  // The wait is over and somebody else has the lock. The request is gone.
+  busy,
+  // The wait is over and no majority answered. The request is gone.
+  no_majority,
+  // `valid_until` has passed. Call `release` once the client has stopped.
+  lost,
+};
+
+struct Event {
+  Outcome outcome = Outcome::granted;
+  RequestId id;
+  Token token = 0;
+  Time valid_until = 0;
+};
+
+struct Send {
+  Peer to = 0;
+  Message message;
+};
+
+// What the driver must do after a call. Calls append, so one batch may gather several.
+struct Effects {
+  // In order. Never addressed to this agent itself, nor to a peer whose link is down.
+  std::vector<Send> sends;
+  std::vector<Event> events;
+  // Write this atomically and durably, trying until it works, and then call `stored`. Nothing
+  // else need wait for it, and no other write is asked for in the meantime.
+  std::optional<Stored> store;
+
+  void clear() {
+    sends.clear();
+    events.clear();
+    store.reset();
+  }
+};
+
+}  // namespace tacet::lease

@@ -1,0 +1,309 @@
+#include "tacet/protocol/lease/voter.hpp"
+
+#include <algorithm>
+#include <cstddef>
+#include <iterator>
+#include <utility>
+
+namespace tacet::lease {
+
+void Voter::on(const Turn& turn, Peer from, const Request& request) {
+  clock_ = std::max(clock_, request.place.stamp);
+  if (request.intent == Intent::probe) {
+    on_probe(turn, from, request);
+    return;
+  }
+  Entry& entry = *open(request.name);
+  Lock& lock = entry.second;
+  auto at = lock.granted.find(request.place);
+  bool has_vote = at != lock.granted.end();
+  if (!has_vote) at = lock.waiting.try_emplace(request.place).first;
+  if (request.epoch < at->second.epoch) return;
+  if (has_vote && request.epoch > at->second.epoch && request.epoch != held_epoch) {
+    at = lock.waiting.insert(take_vote_back(lock, at)).position;
+    has_vote = false;
+  }
+
+  Claim& claim = at->second;
+  if (!has_vote) claim.mode = request.mode;
+  claim.from = from;
+  claim.epoch = request.epoch;
+  claim.token = has_vote ? std::max(claim.token, request.token) : request.token;
+  claim.lease = request.lease;
+  claim.sent = std::max(claim.sent, request.sent);
+  claim.attempt = request.intent == Intent::attempt;
+  claim.inquired = false;
+  claim.who = request.who;
+  keep_until(claim, turn.now + std::max(request.lease, request.keep));
+  longest_lease_ = std::max(longest_lease_, request.lease);
+  highest_ = std::max(highest_, request.token);
+
+  if (claim.holding() && !has_vote) at = grant(lock, at);
+  if (at->second.holding()) tell_attempts(turn, lock, at->second);
+  if (has_vote || at->second.holding()) confirm(turn, entry, *at);
+  settle(turn, entry);
+  if (request.intent == Intent::wait_quietly) return;
+  if (const auto waiter = lock.waiting.find(request.place); waiter != lock.waiting.end()) {
+    answer_waiter(turn, entry, waiter->first, waiter->second);
+  }
+}
+
+void Voter::on(const Turn& turn, const Release& release) {
+  highest_ = std::max(highest_, release.token);
+  const auto found = locks_.find(release.name);
+  if (found == locks_.end()) {
+    idle_floor_ = std::max(idle_floor_, release.token);
+    return;
+  }
+  // Counting the token that was used, not the one that was offered, keeps the floors of all voters
+  // equal, so that they offer the next in line the same token and it needs no second round.
+  Lock& lock = found->second;
+  lock.floor = std::max(lock.floor, release.token);
+  if (const auto claim = lock.granted.find(release.place); claim != lock.granted.end()) {
+    take_vote_back(lock, claim);
+  } else {
+    lock.waiting.erase(release.place);
+  }
+  settle_or_forget(turn, found);
+}
+
+void Voter::link_up(const Turn& turn, Peer peer) {
+  // Any of these may have been released while the link was down.
+  for (const auto& [name, lock] : locks_) {
+    for (const auto& [place, claim] : lock.granted) {
+      if (claim.from == peer || claim.from == nobody) {
+        turn.send(peer, Inquire{name, place, claim.epoch, false});
+      }
+    }
+  }
+}
+
+void Voter::link_down(const Turn& turn, Peer peer) {
+  for (auto at = locks_.begin(); at != locks_.end(); at = settle_or_forget(turn, at)) {
+    // A live waiter asks again with the same stamp. A dead one must not be given the vote.
+    std::erase_if(at->second.waiting, [&](const auto& waiter) { return waiter.second.from == peer; });
+    for (auto& [place, claim] : at->second.granted) {
+      if (claim.from == peer) claim.from = nobody;
+    }
+  }
+}
+
+void Voter::tick(const Turn& turn) {
+  if (turn.now < next_tick_) return;
+  Time earliest = never;
+  const auto expired = [&](const Claims::value_type& claim) {
+    if (claim.second.expires <= turn.now) return true;
+    earliest = std::min(earliest, claim.second.expires);
+    return false;
+  };
+  for (auto at = locks_.begin(); at != locks_.end(); at = settle_or_forget(turn, at)) {
+    Lock& lock = at->second;
+    std::erase_if(lock.waiting, expired);
+    for (auto next = lock.granted.begin(); next != lock.granted.end();) {
+      const auto claim = next++;
+      if (!expired(*claim)) continue;
+      lock.floor = std::max(lock.floor, claim->second.token);
+      take_vote_back(lock, claim);
+    }
+  }
+  next_tick_ = std::max(earliest, turn.now + turn.config.timer_step);
+}
+
+void Voter::set_permit(const Turn& turn, const Permit& permit) {
+  if (permit == permit_) return;
+  permit_ = permit;
+  for (Entry& entry : locks_) settle(turn, entry);
+}
+
+void Voter::raise_floor(Token floor) {
+  idle_floor_ = std::max(idle_floor_, floor);
+  highest_ = std::max(highest_, floor);
+  for (auto& [name, lock] : locks_) lock.floor = std::max(lock.floor, floor);
+}
+
+void Voter::inherit(const Turn& turn, const StandingVote& vote) {
+  Entry& entry = *open(vote.name);
+  Lock& lock = entry.second;
+  auto at = lock.granted.find(vote.place);
+  if (at == lock.granted.end()) {
+    at = lock.waiting.try_emplace(vote.place).first;
+    if (vote.epoch < at->second.epoch) return;  // It has yielded since.
+    at->second.mode = vote.mode;
+    at = grant(lock, at);
+  }
+  Claim& claim = at->second;
+  claim.epoch = std::max(claim.epoch, vote.epoch);
+  claim.token = std::max(claim.token, vote.token);
+  claim.lease = vote.lease;
+  if (!claim.holding()) claim.may_enter_until = turn.now + turn.config.vote_lifetime();
+  keep_until(claim, turn.now + vote.remaining);
+  longest_lease_ = std::max(longest_lease_, vote.lease);
+  highest_ = std::max(highest_, claim.token);
+  clock_ = std::max(clock_, vote.place.stamp);
+  // Its release may have passed the list on the way here.
+  inquire(turn, entry, *at, false);
+}
+
+std::optional<std::vector<StandingVote>> Voter::standing_votes(Time now) const {
+  constexpr std::size_t bytes_beside_name = 80;
+  std::vector<StandingVote> votes;
+  std::size_t bytes = 0;
+  for (const auto& [name, lock] : locks_) {
+    for (const auto& [place, claim] : lock.granted) {
+      bytes += name.size() + bytes_beside_name;
+      if (bytes >= max_vote_list_bytes) return std::nullopt;
+      votes.push_back({name, place, claim.mode, claim.epoch, claim.token, claim.lease,
+                       std::max<Span>(claim.expires - now, 0)});
+    }
+  }
+  return votes;
+}
+
+std::vector<LockView> Voter::locks() const {
+  std::vector<LockView> views;
+  for (const auto& [name, lock] : locks_) {
+    LockView& view = views.emplace_back(LockView{name, {}});
+    for (const auto& [place, claim] : lock.granted) {
+      view.claims.push_back({place.id, claim.mode, claim.who, true, claim.token, claim.expires});
+    }
+    for (const auto& [place, claim] : lock.waiting) {
+      view.claims.push_back({place.id, claim.mode, claim.who, false, 0, claim.expires});
+    }
+  }
+  return views;
+}
+
+Voter::Claims::iterator Voter::grant(Lock& lock, Claims::iterator waiter) {
+  Claim& claim = waiter->second;
+  claim.above = lock.floor;
+  if (!claim.holding()) claim.token = std::max(claim.token, lock.floor + 1);
+  if (claim.mode == Mode::exclusive) ++lock.exclusives;
+  return lock.granted.insert(lock.waiting.extract(waiter)).position;
+}
+
+Voter::Claims::node_type Voter::take_vote_back(Lock& lock, Claims::iterator claim) {
+  if (claim->second.mode == Mode::exclusive) --lock.exclusives;
+  claim->second.above = 0;
+  claim->second.may_enter_until = 0;
+  claim->second.owed = false;
+  return lock.granted.extract(claim);
+}
+
+void Voter::inquire(const Turn& turn, const Entry& entry, Claims::value_type& claim, bool yield) {
+  auto& [place, asked] = claim;
+  if (yield && (asked.holding() || std::exchange(asked.inquired, true))) return;
+  const Inquire message{entry.first, place, asked.epoch, yield};
+  if (asked.from == nobody) {
+    turn.send_to_each(turn.config.everyone(), message);  // Only its owner answers.
+  } else {
+    turn.send(asked.from, message);
+  }
+}
+
+// Conflicting claims have the vote together when one says that it holds the lock, or when they are
+// inherited. A waiter then gives way. A holder is renewed once no rival can still enter on a vote
+// from here. Two holders are both renewed: one of them has lapsed, and will ignore the vote.
+bool Voter::clear_of_rivals(const Turn& turn, Entry& entry, Claims::value_type& claim) {
+  Lock& lock = entry.second;
+  if (lock.exclusives == 0) return true;
+  bool clear = true;
+  for (auto& rival : lock.granted) {
+    if (&rival == &claim || !conflict(rival.second.mode, claim.second.mode)) continue;
+    if (!claim.second.holding()) {
+      inquire(turn, entry, claim, true);
+      return false;
+    }
+    inquire(turn, entry, rival, true);
+    if (!rival.second.holding() && turn.now < rival.second.may_enter_until) clear = false;
+  }
+  return clear;
+}
+
+Voter::Locks::iterator Voter::open(const std::string& name) {
+  const auto [at, is_new] = locks_.try_emplace(name);
+  if (is_new) at->second.floor = idle_floor_;
+  return at;
+}
+
+void Voter::on_probe(const Turn& turn, Peer from, const Request& request) {
+  if (const auto found = locks_.find(request.name); found != locks_.end()) {
+    Lock& lock = found->second;
+    const auto disowned = [&](Claims& claims) {
+      const auto at = claims.find(request.place);
+      return at != claims.end() && at->second.epoch < request.epoch ? at : claims.end();
+    };
+    if (const auto at = disowned(lock.granted); at != lock.granted.end()) take_vote_back(lock, at);
+    if (const auto at = disowned(lock.waiting); at != lock.waiting.end()) lock.waiting.erase(at);
+    settle_or_forget(turn, found);
+  }
+  if (permit_.admit)
+    turn.send(from, Queued{request.place.id, request.epoch, request.sent, clock_, false, {}});
+}
+
+void Voter::answer_waiter(const Turn& turn, Entry& entry, const Place& place, const Claim& claim) const {
+  Lock& lock = entry.second;
+  if (!permit_.admit || lock.granted.empty()) return;
+  auto& ahead = *lock.granted.begin();
+  turn.send(claim.from, Queued{place.id, claim.epoch, claim.sent, clock_, false, ahead.second.who});
+  // The one ahead may be gone, with its release lost or still on its way, so make it show itself.
+  if (claim.attempt || place == lock.waiting.begin()->first) inquire(turn, entry, ahead, false);
+}
+
+void Voter::tell_attempts(const Turn& turn, Lock& lock, const Claim& holder) const {
+  if (!permit_.admit) return;
+  for (auto& [place, claim] : lock.waiting) {
+    if (std::exchange(claim.attempt, false)) {
+      turn.send(claim.from, Queued{place.id, claim.epoch, claim.sent, clock_, true, holder.who});
+    }
+  }
+}
+
+void Voter::confirm(const Turn& turn, Entry& entry, Claims::value_type& claim) {
+  auto& [place, voted] = claim;
+  highest_ = std::max(highest_, voted.token);
+  const bool allowed = voted.lease <= permit_.lease && (voted.holding() ? permit_.renew : permit_.admit);
+  const bool can_vote = allowed && clear_of_rivals(turn, entry, claim);
+  // A renewal vouches for no token, so it never waits for the disk.
+  voted.owed = !can_vote || (!voted.holding() && voted.token > permit_.ceiling);
+  entry.second.owes = entry.second.owes || voted.owed;
+  if (voted.owed) return;
+  if (!voted.holding()) voted.may_enter_until = turn.now + turn.config.vote_lifetime();
+  turn.send(voted.from, Vote{place.id, voted.epoch, voted.sent, voted.above, voted.token});
+}
+
+void Voter::settle(const Turn& turn, Entry& entry) {
+  Lock& lock = entry.second;
+  if (std::exchange(lock.owes, false)) {
+    for (auto& claim : lock.granted) {
+      if (claim.second.owed) confirm(turn, entry, claim);
+    }
+  }
+  while (permit_.admit && !lock.waiting.empty()) {
+    const auto head = lock.waiting.begin();
+    const bool fits = head->second.mode == Mode::shared ? lock.exclusives == 0 : lock.granted.empty();
+    if (fits) {
+      confirm(turn, entry, *grant(lock, head));
+      continue;
+    }
+    // Maekawa's rule against deadlock: a vote is called back for a request with an earlier stamp.
+    for (auto later = lock.granted.upper_bound(head->first); later != lock.granted.end(); ++later) {
+      if (conflict(later->second.mode, head->second.mode)) inquire(turn, entry, *later, true);
+    }
+    return;
+  }
+}
+
+Voter::Locks::iterator Voter::settle_or_forget(const Turn& turn, Locks::iterator lock) {
+  settle(turn, *lock);
+  if (!lock->second.granted.empty() || !lock->second.waiting.empty()) return std::next(lock);
+  idle_floor_ = std::max(idle_floor_, lock->second.floor);
+  if (locks_.size() == 1) next_tick_ = never;
+  return locks_.erase(lock);
+}
+
+void Voter::keep_until(Claim& claim, Time expires) {
+  claim.expires = std::max(claim.expires, expires);
+  next_tick_ = std::min(next_tick_, claim.expires);
+}
+
+}  // namespace tacet::lease

@@ -1,0 +1,120 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "tacet/base/fields.hpp"
+#include "tacet/protocol/lease/turn.hpp"
+
+namespace tacet::lease {
+
+// What a member's history and its disk allow its voter to promise.
+struct Permit {
+  // It may vote for requests that have entered.
+  bool renew = false;
+  // It may vote for requests that have not.
+  bool admit = false;
+  Token ceiling = 0;
+  Span lease = 0;
+  TACET_FIELDS(renew, admit, ceiling, lease);
+  bool operator==(const Permit&) const = default;
+};
+
+// Maekawa's arbiter, with a queue for each busy name and votes that expire.
+//
+// A request that says it has entered passes the queue. Otherwise a holder would lose its lock
+// when one of its voters died and the others had voted for a waiter.
+class Voter {
+ public:
+  void on(const Turn& turn, Peer from, const Request& request);
+  void on(const Turn& turn, const Release& release);
+  void link_up(const Turn& turn, Peer peer);
+  void link_down(const Turn& turn, Peer peer);
+  void tick(const Turn& turn);
+
+  void set_permit(const Turn& turn, const Permit& permit);
+  // Every token from now on exceeds this.
+  void raise_floor(Token floor);
+  // Honours a vote that an earlier run of this member gave, or may have given.
+  void inherit(const Turn& turn, const StandingVote& vote);
+
+  // Nothing if the list would be too long.
+  [[nodiscard]] std::optional<std::vector<StandingVote>> standing_votes(Time now) const;
+  [[nodiscard]] std::vector<LockView> locks() const;
+  [[nodiscard]] Token highest() const { return highest_; }
+  [[nodiscard]] Span longest_lease() const { return longest_lease_; }
+  [[nodiscard]] std::uint64_t clock() const { return clock_; }
+  [[nodiscard]] Time next_tick() const { return next_tick_; }
+
+ private:
+  struct Claim {
+    // `nobody` if the way back to the requester is not known.
+    Peer from = nobody;
+    Mode mode = Mode::exclusive;
+    std::uint32_t epoch = 0;
+    Token above = 0;
+    Token token = 0;
+    Span lease = 0;
+    Time sent = 0;
+    Time expires = 0;
+    // Until this time it may still enter on a vote already sent.
+    Time may_enter_until = 0;
+    // It is an attempt that waits to hear of a holder.
+    bool attempt = false;
+    // It has been asked to yield.
+    bool inquired = false;
+    // It has the vote, but has yet to be told all of it.
+    bool owed = false;
+    std::string who;
+    TACET_FIELDS(from, mode, epoch, above, token, lease, sent, expires, may_enter_until, attempt, inquired,
+                 owed, who);
+
+    [[nodiscard]] bool holding() const { return epoch == held_epoch; }
+  };
+  using Claims = std::map<Place, Claim>;
+
+  struct Lock {
+    Claims granted;
+    Claims waiting;
+    // How many of `granted` are exclusive, so that many shared holders need no search.
+    std::uint32_t exclusives = 0;
+    // Some claim may be owed its vote.
+    bool owes = false;
+    // The highest token that a request now gone may have used.
+    Token floor = 0;
+    TACET_FIELDS(granted, waiting, exclusives, owes, floor);
+  };
+  using Locks = std::map<std::string, Lock>;
+  using Entry = Locks::value_type;
+
+  static Claims::iterator grant(Lock& lock, Claims::iterator waiter);
+  static Claims::node_type take_vote_back(Lock& lock, Claims::iterator claim);
+  static void inquire(const Turn& turn, const Entry& entry, Claims::value_type& claim, bool yield);
+  static bool clear_of_rivals(const Turn& turn, Entry& entry, Claims::value_type& claim);
+
+  Locks::iterator open(const std::string& name);
+  void on_probe(const Turn& turn, Peer from, const Request& request);
+  void answer_waiter(const Turn& turn, Entry& entry, const Place& place, const Claim& claim) const;
+  void tell_attempts(const Turn& turn, Lock& lock, const Claim& holder) const;
+  void confirm(const Turn& turn, Entry& entry, Claims::value_type& claim);
+  void settle(const Turn& turn, Entry& entry);
+  Locks::iterator settle_or_forget(const Turn& turn, Locks::iterator lock);
+  void keep_until(Claim& claim, Time expires);
+
+  Locks locks_;
+  Permit permit_;
+  // Stands in for the floors of all idle names, which therefore take no memory.
+  Token idle_floor_ = 0;
+  Token highest_ = 0;
+  Span longest_lease_ = 0;
+  std::uint64_t clock_ = 0;
+  Time next_tick_ = never;
+
+ public:
+  TACET_FIELDS(locks_, permit_, idle_floor_, highest_, longest_lease_, clock_, next_tick_);
+};
+
+}  // namespace tacet::lease
