@@ -1,10 +1,17 @@
 #pragma once
 
-#include "tacet/protocol/termination/contract.hpp"
+#include "tacet/protocol/termination/echo_priority.hpp"
+#include "tacet/protocol/termination/echo_time.hpp"
 
 namespace tacet::termination {
 
-// Calls visit(std::span<const Algorithm<M>>) for each machine M: one line each, `visit(M::variants());`.
-inline void for_each_machine([[maybe_unused]] auto&& visit) {}
+// Calls visit(std::span<const Algorithm<M>>) for each machine M that a real program can run.
+inline void for_each_machine(auto&& visit) {
+  visit(EchoTime::variants());
+  visit(EchoPriority::variants());
+}
+
+// The same for the machines that need a simulated network: for its faults, or to judge what else they find.
+inline void for_each_model_machine([[maybe_unused]] auto&& visit) {}
 
 }  // namespace tacet::termination

@@ -30,12 +30,25 @@ struct Needs {
   bool single_initiator = false;
   // Node 0 alone is active at first.
   bool single_source = false;
+  // A basic message is received in the step that sends it.
+  bool synchronous = false;
+};
+
+// The faults and changes that an algorithm survives. extensions.hpp says how a driver reports each.
+struct Tolerates {
+  bool new_links = false;
+  bool failed_links = false;
+  bool lost_control = false;
+  bool lost_basic = false;
+  // Links may fail, and nodes die, so that the rest is no longer connected.
+  bool partition = false;
 };
 
 struct Info {
   std::string_view name;
   std::string_view summary;
   Needs needs;
+  Tolerates tolerates;
 };
 
 // One selectable form of a machine.
@@ -49,15 +62,19 @@ struct Algorithm {
 template <class Message>
 struct Out : Effects<Message> {
   bool wave_begun = false;
+  bool wave_won = false;
   bool terminated = false;
 
   void begin_wave() { wave_begun = true; }
+  // The test that this node began last has come back unbeaten from every node. If all the work was done
+  // when it began, the node announces in this same step.
+  void win_wave() { wave_won = true; }
   // This node now knows that all the work is done. Every node says so, once.
   void announce() { terminated = true; }
 
   void clear() {
     Effects<Message>::clear();
-    wave_begun = terminated = false;
+    wave_begun = wave_won = terminated = false;
   }
 };
 
@@ -85,5 +102,11 @@ concept Machine =
       machine.received(site, peer, tag, out);
       machine.idle(site, out);
     };
+
+// A machine that can be told of many basic messages at once: tally(site, peer, sent, received, out) has the
+// effect of that many calls of sent() and received().
+template <class M>
+concept Tallies = requires(M& machine, const Site& site, NodeId peer, std::uint64_t count,
+                           typename M::Out& out) { machine.tally(site, peer, count, count, out); };
 
 }  // namespace tacet::termination

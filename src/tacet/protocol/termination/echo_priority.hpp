@@ -1,0 +1,90 @@
+#pragma once
+
+#include <cstdint>
+#include <variant>
+#include <vector>
+
+#include "tacet/protocol/termination/wave.hpp"
+
+namespace tacet::termination {
+
+// Mattern's second algorithm (section 6): a higher wave waits for a lower one to retreat, and no wave is cut
+// short. It has the two flags of section 7, and echoes that carry the highest wave met.
+//
+// As printed, a node can join a wave that it has repelled, and then waits for ever on the link where it did
+// so. Here a wave is named (round, priority), and a node repels everything below the highest that it knows
+// of, engaged or not.
+class EchoPriority {
+ public:
+  struct Policy {
+    // Rounds outrank priorities, so a node that has echoed could beat the wave of a higher node with a new
+    // round, and be beaten in turn, for ever. So it leaves the next round to the higher node.
+    bool defer_to_higher_nodes = true;
+  };
+
+  struct Echo {
+    static constexpr std::string_view kind = "echo";
+    [[no_unique_address]] Wave highest;
+    bool stirred = false;
+    bool repelled = false;
+    std::int64_t sum = 0;
+    TACET_FIELDS(sum, stirred, repelled, highest);
+  };
+  using Message = std::variant<Query, Echo, Done>;
+  using Tag = NoTag;
+  using Out = termination::Out<Message>;
+
+  EchoPriority() = default;
+  explicit EchoPriority(Policy policy) : policy_(policy) {}
+  static std::span<const Algorithm<EchoPriority>> variants();
+
+  bool may_start(const Site& site) const;
+  void start(const Site& site, Out& out);
+
+  void on(const Site& site, NodeId from, const Query& query, Out& out);
+  void on(const Site& site, NodeId from, const Echo& echo, Out& out);
+  void on(const Site& site, NodeId from, const Done& done, Out& out);
+
+  Tag sent(const Site& site, NodeId to, Out& out) {
+    tally(site, to, 1, 0, out);
+    return {};
+  }
+  void received(const Site& site, NodeId from, Tag /*tag*/, Out& out) { tally(site, from, 0, 1, out); }
+  void tally(const Site& /*site*/, NodeId /*peer*/, std::uint64_t sent, std::uint64_t received,
+             Out& /*out*/) {
+    s_ += static_cast<std::int64_t>(sent - received);
+    com_ = com_ || (received > 0 && engaged());
+  }
+  void idle(const Site& /*site*/, Out& /*out*/) {}
+
+  WaveView wave() const { return clock_.view(pred_, engaged()); }
+
+ private:
+  bool engaged() const { return missing_ > 0; }
+  void learn_of(Wave wave, Out& out);
+  void repel(NodeId peer, Out& out) const;
+  void join_highest(const Site& site, NodeId pred, NodeId heard, Out& out);
+  void check_completed(const Site& site, Out& out);
+  void complete(const Site& site, Out& out);
+
+  // ENGAGER, while engaged. It outlasts the wave.
+  [[no_unique_address]] Wave clock_;
+  NodeId pred_ = no_node;
+  [[no_unique_address]] Wave highest_;
+  // |NEIGHBORS| - N: the links yet to be heard from.
+  NodeId missing_ = 0;
+  std::int64_t s_ = 0;
+  std::int64_t accu_ = 0;
+  // The senders of deferred queries, all of the highest wave. A query waits here and not in its channel,
+  // where on a FIFO link it would block the echo behind it.
+  std::vector<NodeId> waiting_;
+  bool com_ = false;
+  bool repelled_ = false;
+  bool informed_ = false;
+  Policy policy_;
+
+ public:
+  TACET_FIELDS(clock_, highest_, pred_, missing_, s_, accu_, com_, repelled_, waiting_, informed_);
+};
+
+}  // namespace tacet::termination

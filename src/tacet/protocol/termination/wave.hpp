@@ -1,0 +1,55 @@
+#pragma once
+
+// What the echo algorithms share. They follow Friedemann Mattern, "Asynchronous Distributed Termination:
+// Parallel and Symmetric Solutions with Echo Algorithms"; sections and lines in comments are that paper's.
+
+#include <string>
+
+#include "tacet/protocol/termination/extensions.hpp"
+
+namespace tacet::termination {
+
+// A wave's name: the virtual time (t, i) of section 5. The default is below every wave.
+struct Wave {
+  Stamp round;
+  NodeId initiator = 0;
+  TACET_FIELDS(round, initiator);
+
+  bool exists() const { return round != Stamp{}; }
+  Wave next(NodeId self) const { return {round.next(), self}; }
+  WaveView view(NodeId parent, bool engaged) const {
+    return {exists() ? initiator : no_node, parent, engaged};
+  }
+  auto operator<=>(const Wave&) const = default;
+};
+
+struct Query {
+  static constexpr std::string_view kind = "query";
+  Wave wave;
+  TACET_FIELDS(wave);
+};
+
+// Spreads the verdict, which the paper leaves to the node that finds it.
+struct Done {
+  static constexpr std::string_view kind = "done";
+  static constexpr bool announcement = true;
+};
+
+inline NodeId degree(const Site& site) { return static_cast<NodeId>(site.neighbours.size()); }
+
+// "send to NEIGHBORS - {except}"
+void flood(const Site& site, NodeId except, const auto& message, auto& out) {
+  for (const NodeId peer : site.neighbours) {
+    if (peer != except) out.send(peer, message);
+  }
+}
+
+// Announces, the first time only, and tells every other neighbour.
+void flood_verdict(const Site& site, NodeId from, bool& informed, auto& out) {
+  if (informed) return;
+  informed = true;
+  out.announce();
+  flood(site, from, Done{}, out);
+}
+
+}  // namespace tacet::termination
