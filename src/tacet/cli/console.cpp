@@ -106,6 +106,11 @@ void write_file(const std::string& path, std::string_view content) {
   if (failure != 0) throw UsageError(fmt::format("cannot write {}: {}", path, std::strerror(failure)));
 }
 
+std::string& program_name() {
+  static std::string name = "tacet";
+  return name;
+}
+
 std::string shell_quote(std::string_view word) {
   const auto plain = [](unsigned char c) {
     return std::isalnum(c) != 0 || std::strchr("%+,-./:=@_", c) != nullptr;

@@ -24,6 +24,9 @@ Progress progress_bar();
 // Replaces the file whole, or throws UsageError and leaves things as they were.
 void write_file(const std::string& path, std::string_view content);
 
+// How the user started this program, for commands that we print: "tacet", or a program of their own.
+std::string& program_name();
+
 // `word` as a shell reads it back, for commands that we print.
 std::string shell_quote(std::string_view word);
 

@@ -77,6 +77,7 @@ int parse_and_run(const Command& program, int argc, const char* const* argv) {
 }  // namespace
 
 int run(const Command& program, int argc, const char* const* argv) {
+  if (argc > 0) program_name() = shell_quote(argv[0]);
   try {
     return parse_and_run(program, argc, argv);
   } catch (const BrokenInvariant& error) {

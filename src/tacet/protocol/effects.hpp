@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <optional>
 #include <string_view>
 #include <utility>
@@ -47,10 +48,16 @@ struct Effects {
   }
 };
 
+// The name of each kind of message, by its index in the variant.
+template <class Message>
+inline constexpr std::array<std::string_view, 0> kinds_of{};
+template <class... Messages>
+inline constexpr std::array<std::string_view, sizeof...(Messages)> kinds_of<std::variant<Messages...>>{
+    Messages::kind...};
+
 template <class... Messages>
 std::string_view kind_of(const std::variant<Messages...>& message) {
-  static constexpr std::string_view kinds[] = {Messages::kind...};
-  return kinds[message.index()];
+  return kinds_of<std::variant<Messages...>>[message.index()];
 }
 
 // Hands a message to the machine's handler for its kind.

@@ -1,1 +1,1 @@
-tacet_library(sim FOLDERS . PUBLIC tacet::model Threads::Threads PRIVATE fmt::fmt)
+tacet_library(sim FOLDERS . mutex PUBLIC tacet::faulty tacet::model Threads::Threads PRIVATE fmt::fmt)

@@ -66,7 +66,8 @@ struct Out : Effects<Message> {
 // to itself, and the driver delivers that in order too.
 //
 // Beside these, a machine has on(site, from, message, out) for each kind of message, on_timer(site, out) if
-// it sets a timer, and `static std::span<const Algorithm<M>> variants()`.
+// it sets a timer, and `static std::span<const Algorithm<M>> variants()`. Traces also show its vote() and
+// queue(), if it has them.
 template <class M>
 concept Machine =
     std::copyable<M> && HasFields<M> && requires(M& machine, const Site& site, typename M::Out& out) {

@@ -31,6 +31,9 @@ class Lamport {
   void on(const Site& site, NodeId from, const Reply& reply, Out& out);
   void on(const Site& site, NodeId from, const Release& release, Out& out);
 
+  // For display.
+  std::vector<NodeId> queue() const { return nodes_of(queue_); }
+
  private:
   void enqueue(Ticket ticket);
   void dequeue(NodeId node);

@@ -108,6 +108,8 @@ void Maekawa::on(const Site& /*site*/, NodeId from, const Release& /*release*/, 
   if (!queue_.empty()) vote_for_head(out);
 }
 
+std::optional<NodeId> Maekawa::vote() const { return vote_ ? std::optional(vote_->node) : std::nullopt; }
+
 void Maekawa::enqueue(Ticket ticket) { queue_.insert(std::ranges::upper_bound(queue_, ticket), ticket); }
 
 void Maekawa::vote_for_head(Out& out) {

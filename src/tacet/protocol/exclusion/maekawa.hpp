@@ -54,6 +54,10 @@ class Maekawa {
   void on(const Site& site, NodeId from, const Yield& yield, Out& out);
   void on(const Site& site, NodeId from, const Release& release, Out& out);
 
+  // For display: who has this node's vote, and who waits for it.
+  std::optional<NodeId> vote() const;
+  std::vector<NodeId> queue() const { return nodes_of(queue_); }
+
  private:
   // What the requester last heard from one arbiter.
   enum class Answer : std::uint8_t { none, granted, inquired, refused };

@@ -73,6 +73,12 @@ void RicartAgrawala::release(const Site& /*site*/, Out& out) {
   deferred_.clear();
 }
 
+std::vector<NodeId> RicartAgrawala::queue() const {
+  std::vector<NodeId> peers;
+  deferred_.for_each([&](NodeId peer) { peers.push_back(peer); });
+  return peers;
+}
+
 void RicartAgrawala::ask(NodeId peer, Out& out) {
   if (consent_ != Consent::implied) awaited_.insert(peer);
   out.send(peer, Request{*stamp_});

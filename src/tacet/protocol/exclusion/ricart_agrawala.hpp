@@ -43,6 +43,9 @@ class RicartAgrawala {
   void on(const Site& site, NodeId from, const Defer& defer, Out& out);
   void on_timer(const Site& site, Out& out);
 
+  // For display: who waits for this node's reply.
+  std::vector<NodeId> queue() const;
+
  private:
   void ask(NodeId peer, Out& out);
   void reply(NodeId peer, Out& out);

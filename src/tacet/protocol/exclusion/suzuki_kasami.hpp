@@ -36,6 +36,9 @@ class SuzukiKasami {
   void on(const Site& site, NodeId from, const Request& request, Out& out);
   void on(const Site& site, NodeId from, const Token& token, Out& out);
 
+  // For display: who waits for the token, if it is here.
+  std::vector<NodeId> queue() const { return token_ ? token_->queue : std::vector<NodeId>(); }
+
  private:
   bool unserved(NodeId node, Stamp number) const;
   void pass_token(NodeId to, Out& out);

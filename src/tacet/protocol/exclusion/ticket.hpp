@@ -1,5 +1,7 @@
 #pragma once
 
+#include <vector>
+
 #include "tacet/protocol/types.hpp"
 
 namespace tacet::exclusion {
@@ -12,5 +14,12 @@ struct Ticket {
 
   auto operator<=>(const Ticket&) const = default;
 };
+
+inline std::vector<NodeId> nodes_of(const std::vector<Ticket>& tickets) {
+  std::vector<NodeId> nodes;
+  nodes.reserve(tickets.size());
+  for (const Ticket& ticket : tickets) nodes.push_back(ticket.node);
+  return nodes;
+}
 
 }  // namespace tacet::exclusion
