@@ -1,0 +1,54 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <vector>
+
+#include "tacet/protocol/termination/credit.hpp"
+
+namespace tacet::termination {
+
+// Credit recovery where basic messages cannot carry a field. On going passive, a node sends each destination
+// one share for all that it sent there, and the receiver takes the share once that many have arrived.
+//
+// A node that woke before its share came owes its own shares until then. Follow such debts back to the
+// earliest: that node has credit, or a share is on its way to it. So credit is out while any work remains.
+class CreditApart {
+ public:
+  struct Share {
+    static constexpr std::string_view kind = "share";
+    std::uint64_t messages = 0;
+    Credit::Tag credit;
+    TACET_FIELDS(messages, credit);
+  };
+  using Message = std::variant<Share, Credit::Return, Credit::Done>;
+  using Tag = NoTag;
+  using Out = termination::Out<Message>;
+
+  static std::span<const Algorithm<CreditApart>> variants();
+
+  CreditApart() = default;
+  explicit CreditApart(const Site& site) : credit_(site) {}
+
+  static bool may_start(const Site& /*site*/) { return false; }
+  static void start(const Site& /*site*/, Out& /*out*/) {}
+  Tag sent(const Site& site, NodeId to, Out& out, std::uint64_t count = 1);
+  void received(const Site& site, NodeId from, Tag tag, Out& out, std::uint64_t count = 1);
+  void idle(const Site& site, Out& out);
+  void on(const Site& site, NodeId from, const Share& share, Out& out);
+  void on(const Site& site, NodeId from, const Credit::Return& returned, Out& out);
+  void on(const Site& site, NodeId from, Credit::Done done, Out& out);
+
+ private:
+  void take_due_shares(const Site& site, Credit::Out& out);
+
+  Credit credit_;
+  std::map<NodeId, std::uint64_t> owed_;       // Messages sent, that no share covers yet.
+  std::map<NodeId, std::uint64_t> uncovered_;  // Messages received, likewise.
+  std::vector<std::pair<NodeId, Share>> early_;
+
+ public:
+  TACET_FIELDS(credit_, owed_, uncovered_, early_);
+};
+
+}  // namespace tacet::termination

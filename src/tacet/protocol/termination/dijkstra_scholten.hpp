@@ -1,0 +1,56 @@
+#pragma once
+
+#include <cstdint>
+
+#include "tacet/protocol/termination/contract.hpp"
+#include "tacet/protocol/termination/forest.hpp"
+
+namespace tacet::termination {
+
+// Dijkstra and Scholten: every basic message is acknowledged. A node keeps back the acknowledgement of the
+// message that engaged it until it is passive and all of its own have come, so the engaged nodes form a tree
+// that holds all the work. The work is done when the root disengages.
+//
+// With several roots, as in Shavit and Francez, every node begins as the root of its own work. Here each
+// begins engaged to its parent in a fixed tree, whose collapse does the job of their closing wave.
+class DijkstraScholten {
+ public:
+  enum class Roots : std::uint8_t { one, all };
+
+  struct Ack {
+    static constexpr std::string_view kind = "ack";
+    std::uint64_t count = 0;
+    TACET_FIELDS(count);
+  };
+  struct Done {
+    static constexpr std::string_view kind = "done";
+    static constexpr bool announcement = true;
+  };
+  using Message = std::variant<Ack, Done>;
+  using Tag = NoTag;
+  using Out = termination::Out<Message>;
+
+  static std::span<const Algorithm<DijkstraScholten>> variants();
+
+  DijkstraScholten() = default;
+  DijkstraScholten(const Site& site, Roots roots);
+
+  static bool may_start(const Site& /*site*/) { return false; }
+  static void start(const Site& /*site*/, Out& /*out*/) {}
+  Tag sent(const Site& site, NodeId to, Out& out, std::uint64_t count = 1);
+  void received(const Site& site, NodeId from, Tag tag, Out& out, std::uint64_t count = 1);
+  void idle(const Site& site, Out& out);
+  void on(const Site& site, NodeId from, Ack ack, Out& out);
+  void on(const Site& site, NodeId from, Done done, Out& out);
+
+ private:
+  Forest forest_;
+
+  NodeId parent_ = no_node;    // no_node while disengaged. Node 0 is its own parent.
+  std::uint64_t deficit_ = 0;  // Acknowledgements still to come.
+
+ public:
+  TACET_FIELDS(parent_, deficit_);
+};
+
+}  // namespace tacet::termination
