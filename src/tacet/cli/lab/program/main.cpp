@@ -1,8 +1,12 @@
 #include "tacet/cli/lab/commands.hpp"
+#include "tacet/cli/lab/sim_mutex.hpp"
 
 int main(int argc, char** argv) {
   using namespace tacet::cli;
   Command program{.name = "tacet"};
+  Command sim{.name = "sim", .summary = "Simulate an algorithm on seeded random schedules"};
+  sim.subcommands.push_back(sim_mutex_command(tacet::sim::mutex_algorithms()));
+  program.subcommands.push_back(sim);
   program.subcommands.push_back(quorums_command());
   return run(program, argc, argv);
 }
