@@ -6,6 +6,14 @@
 #include "tacet/protocol/exclusion/node_set.hpp"
 
 namespace tacet::exclusion {
+namespace {
+
+Stamp& number_of(SuzukiKasami::Numbers& numbers, NodeId node) {
+  const auto place = std::ranges::lower_bound(numbers, node, {}, &Ticket::node);
+  return (place != numbers.end() && place->node == node ? place : numbers.insert(place, {{}, node}))->stamp;
+}
+
+}  // namespace
 
 std::span<const Algorithm<SuzukiKasami>> SuzukiKasami::variants() {
   static constexpr Algorithm<SuzukiKasami> all[] = {
@@ -23,13 +31,13 @@ void SuzukiKasami::acquire(const Site& site, Out& out) {
   ensure(!requesting_, "a node has one request at a time");
   requesting_ = true;
   if (token_) return out.grant();
-  Stamp& number = heard_[site.self];
+  Stamp& number = number_of(heard_, site.self);
   number = number.next();
   out.send_to_others(site, Request{number});
 }
 
 void SuzukiKasami::on(const Site& /*site*/, NodeId from, const Request& request, Out& out) {
-  Stamp& newest = heard_[from];
+  Stamp& newest = number_of(heard_, from);
   newest = std::max(newest, request.number);
   if (!token_ || requesting_) return;
   if (unserved(from, newest)) {
@@ -42,7 +50,7 @@ void SuzukiKasami::on(const Site& /*site*/, NodeId from, const Request& request,
 void SuzukiKasami::on(const Site& site, NodeId /*from*/, const Token& token, Out& out) {
   ensure(requesting_ && !token_, "the token goes to a node that asked for it");
   token_ = token;
-  token_->served[site.self] = heard_[site.self];
+  number_of(token_->served, site.self) = number_of(heard_, site.self);
   out.grant();
 }
 
@@ -52,7 +60,7 @@ void SuzukiKasami::release(const Site& /*site*/, Out& out) {
   std::vector<NodeId>& queue = token_->queue;
   NodeSet queued;
   for (const NodeId node : queue) queued.insert(node);
-  for (const auto& [node, number] : heard_) {
+  for (const auto& [number, node] : heard_) {
     if (unserved(node, number) && !queued.contains(node)) queue.push_back(node);
   }
   if (queue.empty()) return;
@@ -63,8 +71,8 @@ void SuzukiKasami::release(const Site& /*site*/, Out& out) {
 }
 
 bool SuzukiKasami::unserved(NodeId node, Stamp number) const {
-  const auto served = token_->served.find(node);
-  return served == token_->served.end() || served->second < number;
+  const auto served = std::ranges::lower_bound(token_->served, node, {}, &Ticket::node);
+  return served == token_->served.end() || served->node != node || served->stamp < number;
 }
 
 void SuzukiKasami::pass_token(NodeId to, Out& out) {

@@ -1,8 +1,7 @@
 #pragma once
 
-#include <map>
-
 #include "tacet/protocol/exclusion/contract.hpp"
+#include "tacet/protocol/exclusion/ticket.hpp"
 
 namespace tacet::exclusion {
 
@@ -10,8 +9,8 @@ namespace tacet::exclusion {
 // The token knows which requests have been served, and so tells a fresh request from one that was slow.
 class SuzukiKasami {
  public:
-  // A request number for each node that has made one.
-  using Numbers = std::map<NodeId, Stamp>;
+  // A request number for each node that has made one, sorted by node.
+  using Numbers = std::vector<Ticket>;
 
   struct Request {
     static constexpr std::string_view kind = "request";

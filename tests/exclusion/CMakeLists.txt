@@ -1,0 +1,1 @@
+tacet_test(exclusion FOLDERS . LIBRARIES tacet::sim)

@@ -1,0 +1,1 @@
+tacet_test(frame FOLDERS . LIBRARIES tacet::cli)
