@@ -1,0 +1,48 @@
+// The DIMACS challenges' formats: "p sp N M" with arcs "a FROM TO WEIGHT", and "p edge N M" with edges
+// "e FROM TO". The PACE challenges also call their files .gr, and leave out the letter.
+#include "tacet/graph/read/formats.hpp"
+#include "tacet/graph/read/rows.hpp"
+
+namespace tacet::graph {
+namespace {
+
+bool is_problem_line(const Fields& row) {
+  return same_word(row[0], "p") && row.size() == 4 && !real_number(row[1]) && real_number(row[2]) &&
+         real_number(row[3]);
+}
+
+}  // namespace
+
+bool looks_like_dimacs(const Input& input) {
+  return any_early_row(input, [](const Fields& row) { return is_problem_line(row) && row[1].size() > 1; });
+}
+
+void read_dimacs(Input& input, Draft& draft) {
+  Rows row(input, "cC#%");
+  row.find_header(is_problem_line, "'p sp NODES ARCS'");
+  draft.number_nodes(row[2]);
+  const std::uint64_t promised = draft.edges_promised(row[3]);
+  const bool shortest_paths = same_word(row[1], "sp");
+
+  std::uint64_t found = 0;
+  std::size_t width = 0;
+  bool arcs = false;
+  while (row.next()) {
+    const char letter = row[0].size() == 1 ? static_cast<char>(row[0][0] | ' ') : '\0';
+    if (letter == 'n' || letter == 'v') continue;  // A node's own data.
+    arcs = letter == 'a';
+    const std::size_t first = arcs || letter == 'e' ? 1 : 0;
+    if (first == 0 && !whole_number(row[0])) input.fail("expected 'a FROM TO WEIGHT', found " + in_quotes(row[0]));
+    if (found++ == 0) {
+      const bool weighted = row.size() > first + 2 || (shortest_paths && arcs);
+      width = first + (weighted ? 3 : 2);
+      draft.use_only_weight(weighted);
+    }
+    row.expect_size(width);
+    draft.add({draft.numbered(row[first]), draft.numbered(row[first + 1])},
+              arcs ? Declared::one_way : Declared::two_way, row[first + 2]);
+  }
+  draft.check_edges_found(promised, found);
+}
+
+}  // namespace tacet::graph

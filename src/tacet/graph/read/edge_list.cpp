@@ -1,0 +1,210 @@
+// One edge on each row: SNAP's and KONECT's lists, networkx's, and CSV in its many dialects.
+#include <algorithm>
+
+#include "tacet/graph/read/formats.hpp"
+#include "tacet/graph/read/rows.hpp"
+#include "tacet/graph/read/table_layout.hpp"
+
+namespace tacet::graph {
+namespace {
+
+constexpr auto npos = std::string_view::npos;
+
+// The entries of "{'weight': 3, 'colour': 'red'}".
+template <class Visit>
+void for_each_entry(std::string_view dictionary, Visit visit) {
+  for (std::size_t colon = dictionary.find("':"); colon != npos; colon = dictionary.find("':")) {
+    const std::string_view before = dictionary.substr(0, colon);
+    dictionary.remove_prefix(colon + 2);
+    visit(before.substr(before.rfind('\'') + 1), trimmed(dictionary.substr(0, dictionary.find_first_of(",}"))));
+  }
+}
+
+class EdgeListReader {
+ public:
+  EdgeListReader(Input& input, Draft& draft) : input_(input), draft_(draft), layout_(layout_of_table(input)) {}
+
+  void read() {
+    const std::vector<std::string> keys = dictionary_keys();
+    while (const auto line = input_.next_line()) {
+      if (is_comment(*line)) {
+        read_comment(*line);
+      } else if (input_.line_number() > layout_.lines_above && split(*line)) {
+        if (rows_++ == 0) choose_columns(keys);
+        read_edge();
+      }
+    }
+    if (rows_ < promised_) draft_.check_edges_found(promised_, rows_);
+    refuse_a_doubtful_first_row();
+  }
+
+ private:
+  [[nodiscard]] std::vector<std::string> dictionary_keys() const {
+    constexpr std::size_t most_keys = 200;
+    std::vector<std::string> keys;
+    for (std::string_view text = input_.preview(); !text.empty();) {
+      std::string_view line = take_line(text);
+      for_each_entry(take_dictionary(line).value_or(""), [&](std::string_view key, std::string_view /*value*/) {
+        if (keys.size() < most_keys && std::find(keys.begin(), keys.end(), key) == keys.end()) keys.emplace_back(key);
+      });
+    }
+    return keys;
+  }
+
+  void read_comment(std::string_view line) {
+    refuse_a_doubtful_comment(line);
+    if (rows_ > 0) return;
+    // SNAP: "# Directed graph" and "# Nodes: 5 Edges: 8". KONECT: "% asym posweighted".
+    const std::string_view text = trimmed(line);
+    Fields words;
+    words.split(text.substr(std::min(text.find_first_not_of("#%/"), text.size())), Fields::blanks);
+    if (is_any_of(words[0], {"directed", "asym"})) direction_ = Declared::one_way;
+    if (text[0] == '%' && is_any_of(words[0], {"sym", "asym", "bip"})) konect_ = true;
+    if (text[0] == '%' && words[0] == "bip") input_.fail("a bipartite list numbers its two sides apart, so an id is not one node");
+    if (same_word(words[0], "nodes:") && same_word(words[2], "edges:") && whole_number(words[3])) {
+      promised_ = draft_.edges_promised(words[3]);
+    }
+  }
+
+  // Where nodes are words, "#rust,#cpp" may well be an edge.
+  void refuse_a_doubtful_comment(std::string_view line) {
+    const bool is_header = !layout_.columns.empty() && input_.line_number() <= layout_.lines_above;
+    if (layout_.numeric || layout_.separator == Fields::blanks || is_header) return;
+    row_.split(line, layout_.separator);
+    if (row_.size() >= std::max<std::size_t>(layout_.width, 2) && row_[0].size() > 1 && !is_blank(row_[0][1])) {
+      input_.fail(in_quotes(line) + " could be a comment or an edge: put a space after the mark, or the name in quotes");
+    }
+  }
+
+  // False for a row without content.
+  bool split(std::string_view line) {
+    dictionary_ = take_dictionary(line);
+    if (!row_.split(line, layout_.separator)) split_across_lines(line);
+    if (layout_.separator == Fields::blanks && row_.size() > 2) {
+      const auto remark = std::find_if(row_.begin() + 2, row_.end(), [](auto field) { return field.starts_with('#'); });
+      if (remark != row_.end()) row_.keep_first(static_cast<std::size_t>(remark - row_.begin()));
+    }
+    return !row_.empty();
+  }
+
+  // A quoted field may hold line ends.
+  void split_across_lines(std::string_view first) {
+    constexpr int most_lines = 100;
+    const std::uint64_t start = input_.line_number();
+    joined_ = first;
+    for (int lines = 1; lines < most_lines && joined_.size() < max_line_bytes; ++lines) {
+      const auto line = input_.next_line();
+      if (!line) break;
+      joined_.append("\n").append(*line);
+      if (line->find('"') != npos && row_.split(joined_, layout_.separator)) return;
+    }
+    input_.fail_at(start, "a quote is never closed: is the file truncated?");
+  }
+
+  void choose_columns(const std::vector<std::string>& keys) {
+    if (dictionary_) {
+      if (const auto chosen = draft_.choose_weight(keys, {"weight"})) weight_key_ = keys[*chosen];
+    } else if (layout_.columns.empty()) {
+      choose_numbered_column();
+    } else {
+      choose_named_columns();
+    }
+  }
+
+  void choose_numbered_column() {
+    std::vector<std::string> numbers;
+    for (std::size_t column = 3; column <= layout_.width; ++column) numbers.push_back(std::to_string(column));
+    const bool numeric = real_number(row_[2]) || is_number_with_comma(row_[2]) || is_digit(row_[2].empty() ? ' ' : row_[2][0]);
+    if (numeric && layout_.width > 3 && !konect_ && !draft_.weight_is_named()) {
+      draft_.give_up_weights("no header says which of the " + std::to_string(layout_.width) +
+                             " columns is the weight, or whether a comma is a decimal comma: add one, or say "
+                             "--weight 3");
+      return;
+    }
+    const auto chosen = draft_.choose_weight(numbers, {numeric ? "3" : ""});
+    if (chosen) weight_column_ = *chosen + 2;
+  }
+
+  void choose_named_columns() {
+    std::vector<std::string> names;
+    std::vector<std::size_t> positions;
+    for (std::size_t i = 0; i < layout_.columns.size(); ++i) {
+      if (i == layout_.source || i == layout_.target || layout_.columns[i].empty()) continue;
+      if (same_word(layout_.columns[i], "type")) type_column_ = i;
+      names.push_back(layout_.columns[i]);
+      positions.push_back(i);
+    }
+    const auto chosen = draft_.choose_weight(names, {"weight", "weights", "w", "cost", "distance", "dist", "length", "value"});
+    if (chosen) weight_column_ = positions[*chosen];
+    if (!layout_.ends_are_named) {
+      draft_.note(input_.name() + ": taking line " + std::to_string(layout_.lines_above) + " as a header, and columns " +
+                  in_quotes(layout_.columns[layout_.source]) + " and " + in_quotes(layout_.columns[layout_.target]) +
+                  " as each edge's ends");
+    }
+  }
+
+  // Under a header, a row may leave its last cells out, unless the file stops there too.
+  void check_width() const {
+    const std::size_t needed = std::max(layout_.source, layout_.target) + 1;
+    if (row_.size() < needed) fail_for_size(input_, std::max(needed, layout_.width), row_.size());
+    const bool may_be_short = !layout_.columns.empty() && !input_.line_is_unfinished();
+    if (row_.size() > layout_.width || (row_.size_with_empty() < layout_.width && !may_be_short)) {
+      fail_for_size(input_, layout_.width, row_.size());
+    }
+  }
+
+  void read_edge() {
+    check_width();
+    const std::string_view source = row_[layout_.source];
+    const std::string_view target = row_[layout_.target];
+    if (!layout_.columns.empty() && source == layout_.columns[layout_.source] && target == layout_.columns[layout_.target]) {
+      return;  // The header again, where files were joined.
+    }
+    const Edge edge{draft_.named(source), draft_.named(target)};
+    if (rows_ == 1) first_row_ = in_quotes(std::string(source).append(", ").append(target));
+    if (rows_ == 1 ? std::min(source.size(), target.size()) < 3 : std::min(edge.from, edge.to) < 2) first_row_.clear();
+
+    std::optional<std::string_view> weight;
+    if (weight_column_) weight = row_[*weight_column_];
+    if (dictionary_) {
+      for_each_entry(*dictionary_, [&](std::string_view key, std::string_view value) {
+        if (key == weight_key_) weight = value;
+      });
+    }
+    Declared direction = direction_;
+    if (type_column_ && same_word(row_[*type_column_], "directed")) direction = Declared::one_way;
+    draft_.add(edge, direction, weight);
+  }
+
+  // Two words at the top of a CSV file that no other row mentions may be a header that we do not know.
+  void refuse_a_doubtful_first_row() const {
+    const bool rest_is_joined_up = draft_.node_count() < 2 * rows_;
+    if (first_row_.empty() || !layout_.columns.empty() || layout_.numeric || layout_.separator == Fields::blanks ||
+        !rest_is_joined_up) {
+      return;
+    }
+    input_.fail_at(layout_.lines_above + 1, first_row_ + " could be a header or an edge: begin the file with a "
+                                                         "header that calls the two columns source and target");
+  }
+
+  Input& input_;
+  Draft& draft_;
+  const TableLayout layout_;
+  Fields row_;
+  std::string joined_;
+  std::optional<std::string_view> dictionary_;
+  std::optional<std::size_t> weight_column_;
+  std::optional<std::size_t> type_column_;
+  std::string weight_key_;
+  std::string first_row_;  // For a message. Empty once it is clear that the row is an edge.
+  Declared direction_ = Declared::two_way;
+  bool konect_ = false;
+  std::uint64_t rows_ = 0;
+  std::uint64_t promised_ = 0;
+};
+
+}  // namespace
+
+void read_edge_list(Input& input, Draft& draft) { EdgeListReader(input, draft).read(); }
+
+}  // namespace tacet::graph
