@@ -43,7 +43,8 @@ struct Setting {
   Kind kind = Kind::text;
   std::string fallback;  // Empty if the setting must be given.
   std::string help;
-  bool shown = false;  // Rows of results and scenarios state it even when it was not given.
+  bool shown = false;     // Rows of results and scenarios state it even when it was not given.
+  std::string lifted_by;  // A flag that makes it pointless.
 };
 
 struct Choice {

@@ -8,6 +8,8 @@
 #include <utility>
 #include <vector>
 
+#include "tacet/model/trace.hpp"
+
 namespace tacet::check {
 
 enum class Verdict : std::uint8_t { ok, violation, deadlock, livelock, incomplete };
@@ -32,6 +34,7 @@ struct Step {
   std::uint32_t node = 0;  // Where it happens.
   std::optional<Transfer> received;
   std::vector<Transfer> sent;
+  std::vector<Transfer> lost;
   std::vector<std::string> outcomes;  // Effects other than messages: "2 granted".
 };
 
@@ -137,8 +140,11 @@ class Model {
   // Explains a fair cycle on which `goal` is never reached.
   virtual std::string starved(unsigned /*goal*/) const { return "the run goes on for ever without progress"; }
 
-  // A node's variables as text, for traces.
-  virtual std::string variables(std::string_view /*state*/, std::uint32_t /*node*/) const { return {}; }
+  // A node as traces show it.
+  virtual model::Trace::View view(std::string_view /*state*/, std::uint32_t /*node*/) const { return {}; }
+
+  // For traces. Empty if any node may send to any other.
+  virtual std::vector<std::pair<std::uint32_t, std::uint32_t>> links() const { return {}; }
 
   // Bytes that the model itself holds, which count against the memory budget.
   virtual std::size_t memory() const { return 0; }

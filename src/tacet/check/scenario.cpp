@@ -127,17 +127,16 @@ class Reader {
   bool begun_ = false;
 };
 
-// The moves that `line` can mean: those with its very words, or else those that begin with them.
+// The moves that `line` can mean: the one with its very words, or else those that begin with them.
 std::vector<std::size_t> matches(const Scenario::Line& line, const Moves& moves) {
   const std::string wanted = plain(line.command);
-  std::vector<std::size_t> exact;
   std::vector<std::size_t> longer;
   for (std::size_t move = 0; move < moves.size(); ++move) {
     const std::string command = plain(moves.step(move).command);
-    if (command == wanted) exact.push_back(move);
+    if (command == wanted) return {move};
     if (command.starts_with(wanted + ' ')) longer.push_back(move);
   }
-  return exact.empty() ? longer : exact;
+  return longer;
 }
 
 class Player {

@@ -61,6 +61,7 @@ class Search {
       result_.counterexample = run_to(culprit_->state);
       if (culprit_->move) take(result_.counterexample, *culprit_->move);
     }
+    if (result_.finding.verdict == Verdict::ok) result_.sample = run_to(stretches_.back().begin);
     result_.tally = tally();
     sort_events();
     return std::move(result_);
@@ -82,9 +83,9 @@ class Search {
       const std::uint64_t expanded = states_;
       expand_level(begin);
       if (culprit_ || stopped_) return;
-      if (model_.has_cycles() && expanded >= next_cycle_search) {
+      if (expanded >= next_cycle_search) {
         next_cycle_search = expanded * growth;
-        seek_cycle();
+        if (model_.has_cycles()) seek_cycle();
         if (stopped_) return;
       }
     }

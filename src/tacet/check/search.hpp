@@ -37,6 +37,7 @@ struct Result {
   Finding finding;
   Tally tally;
   Run counterexample;
+  Run sample;  // If the verdict is ok: a run to one of the states that are furthest from the start.
   std::vector<std::string> seen;  // The model's events, split by whether they happened.
   std::vector<std::string> unseen;
 };

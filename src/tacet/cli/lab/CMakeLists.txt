@@ -1,4 +1,5 @@
 tacet_library(lab FOLDERS . PUBLIC
+  tacet::check
   tacet::cli
   tacet::faulty
   tacet::report

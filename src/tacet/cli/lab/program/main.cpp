@@ -1,3 +1,5 @@
+#include "tacet/check/catalogue.hpp"
+#include "tacet/cli/lab/check.hpp"
 #include "tacet/cli/lab/commands.hpp"
 #include "tacet/cli/lab/sim_mutex.hpp"
 
@@ -7,6 +9,8 @@ int main(int argc, char** argv) {
   Command sim{.name = "sim", .summary = "Simulate an algorithm on seeded random schedules"};
   sim.subcommands.push_back(sim_mutex_command(tacet::sim::mutex_algorithms()));
   program.subcommands.push_back(sim);
+  program.subcommands.push_back(check_command(tacet::check::families()));
+  program.subcommands.push_back(replay_command(tacet::check::families()));
   program.subcommands.push_back(quorums_command());
   return run(program, argc, argv);
 }

@@ -1,0 +1,17 @@
+#include "tacet/check/catalogue.hpp"
+
+#include "tacet/check/exclusion.hpp"
+
+namespace tacet::check {
+
+std::vector<Family> families() {
+  std::vector<Family> all;
+  all.push_back(exclusion_family(exclusion_algorithms()));
+  all.back().examples =
+      "  tacet check mutex --algorithm ricart-agrawala --nodes 3 --entries 2\n"
+      "  tacet check mutex --algorithm maekawa-1985 --nodes 4 --save stuck.scenario\n"
+      "  tacet check mutex --algorithm maekawa --nodes 3 --forever\n";
+  return all;
+}
+
+}  // namespace tacet::check

@@ -1,0 +1,86 @@
+#include "tacet/check/links.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cctype>
+
+#include "tacet/base/error.hpp"
+
+namespace tacet::check {
+namespace {
+
+using Ends = std::pair<std::string_view, std::string_view>;
+
+// A lone node is given as a link to itself.
+std::vector<Ends> split(std::string_view text) {
+  std::vector<Ends> items;
+  for (std::size_t begin = 0; begin <= text.size();) {
+    const std::string_view item = text.substr(begin, text.find(',', begin) - begin);
+    const std::size_t dash = item.find('-');
+    items.emplace_back(item.substr(0, dash), dash == std::string_view::npos ? item : item.substr(dash + 1));
+    begin += item.size() + 1;
+  }
+  return items;
+}
+
+bool is_number(std::string_view name) {
+  return name.find_first_not_of("0123456789") == std::string_view::npos;
+}
+
+std::vector<std::string> names_in(const std::vector<Ends>& items) {
+  std::vector<std::string> names;
+  for (const auto& [one, other] : items) {
+    for (const std::string_view name : {one, other}) {
+      if (std::ranges::count(names, name) == 0) names.emplace_back(name);
+    }
+    if (names.size() > Links::most_nodes) {
+      throw UsageError(fmt::format("the checker takes at most {} nodes", Links::most_nodes));
+    }
+  }
+  // Nodes that are listed alone fix the order themselves.
+  if (items[0].first != items[0].second && std::ranges::all_of(names, is_number)) {
+    std::ranges::sort(names, {}, [](const std::string& name) { return std::pair(name.size(), name); });
+  }
+  return names;
+}
+
+}  // namespace
+
+bool is_plain_name(std::string_view name) {
+  return !name.empty() &&
+         std::ranges::all_of(name, [](unsigned char c) { return std::isalnum(c) != 0 || c == '_'; });
+}
+
+bool looks_like_links(std::string_view text) {
+  return std::ranges::all_of(
+      split(text), [](const Ends& ends) { return is_plain_name(ends.first) && is_plain_name(ends.second); });
+}
+
+Links parse_links(std::string_view text) {
+  if (!looks_like_links(text))
+    throw UsageError(fmt::format("'{}' is not a list of links such as 0-1,1-2", text));
+  const std::vector<Ends> items = split(text);
+  Links links{.names = names_in(items)};
+  const auto index = [&](std::string_view name) -> std::uint32_t {
+    return std::ranges::find(links.names, name) - links.names.begin();
+  };
+  for (const auto& [one, other] : items) {
+    if (one != other)
+      links.pairs.emplace_back(std::min(index(one), index(other)), std::max(index(one), index(other)));
+  }
+  std::ranges::sort(links.pairs);
+  links.pairs.erase(std::ranges::unique(links.pairs).begin(), links.pairs.end());
+  return links;
+}
+
+std::string to_text(const Links& links) {
+  std::vector<std::string> items;
+  items.reserve(links.pairs.size());
+  for (const auto& [one, other] : links.pairs) items.push_back(links.names[one] + '-' + links.names[other]);
+  std::string text = fmt::format("{}", fmt::join(items, ","));
+  if (!items.empty() && names_in(split(text)) == links.names) return text;
+  return fmt::format("{}{}{}", fmt::join(links.names, ","), items.empty() ? "" : ",", text);
+}
+
+}  // namespace tacet::check

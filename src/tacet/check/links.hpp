@@ -1,0 +1,33 @@
+#pragma once
+
+// A small graph as one word, so that a scenario needs no other file: "0-1,1-2".
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+namespace tacet::check {
+
+struct Links {
+  static constexpr std::size_t most_nodes = 64;
+
+  std::vector<std::string> names;  // Their order is the nodes' order of priority.
+  std::vector<std::pair<std::uint32_t, std::uint32_t>> pairs;
+};
+
+// Names are of letters, digits and '_'.
+bool is_plain_name(std::string_view name);
+
+// Whether `text` is links "a-b" and lone nodes "a", apart by commas.
+bool looks_like_links(std::string_view text);
+
+// Nodes come as first mentioned; or in numeric order, if all are numbers and a link is first. Throws
+// UsageError.
+Links parse_links(std::string_view text);
+
+// parse_links() gives the same nodes back, in the same order. All names must be plain.
+std::string to_text(const Links& links);
+
+}  // namespace tacet::check
