@@ -3,6 +3,7 @@
 namespace tacet::faulty {
 
 using termination::Algorithm;
+using termination::EchoDynamic;
 using termination::EchoPriority;
 using termination::EchoTime;
 using termination::Site;
@@ -21,6 +22,17 @@ std::span<const Algorithm<EchoPriority>> echo_priority_unrestrained() {
         "Faulty: any node opens a new round, which outranks every priority",
         {.links = true}},
        [](const Site&) { return EchoPriority({.defer_to_higher_nodes = false}); }},
+  };
+  return all;
+}
+
+std::span<const Algorithm<EchoDynamic>> echo_dynamic_as_printed() {
+  static constexpr Algorithm<EchoDynamic> all[] = {
+      {{"echo-dynamic-as-printed",
+        "Faulty: a node that has echoed ignores a new link",
+        {.links = true},
+        {.new_links = true}},
+       [](const Site&) { return EchoDynamic({.restart_on_late_link = false}); }},
   };
   return all;
 }

@@ -1,6 +1,10 @@
 #pragma once
 
+#include "tacet/protocol/termination/echo_deadlock.hpp"
+#include "tacet/protocol/termination/echo_dynamic.hpp"
+#include "tacet/protocol/termination/echo_link_counters.hpp"
 #include "tacet/protocol/termination/echo_priority.hpp"
+#include "tacet/protocol/termination/echo_snapshot.hpp"
 #include "tacet/protocol/termination/echo_time.hpp"
 
 namespace tacet::termination {
@@ -9,9 +13,14 @@ namespace tacet::termination {
 inline void for_each_machine(auto&& visit) {
   visit(EchoTime::variants());
   visit(EchoPriority::variants());
+  visit(EchoLinkCounters::variants());
 }
 
 // The same for the machines that need a simulated network: for its faults, or to judge what else they find.
-inline void for_each_model_machine([[maybe_unused]] auto&& visit) {}
+inline void for_each_model_machine(auto&& visit) {
+  visit(EchoDynamic::variants());
+  visit(EchoSnapshot::variants());
+  visit(EchoDeadlock::variants());
+}
 
 }  // namespace tacet::termination

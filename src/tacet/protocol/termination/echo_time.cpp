@@ -54,7 +54,7 @@ void EchoTime::initiate(const Site& site, Out& out) {
 }
 
 void EchoTime::on(const Site& site, NodeId from, const Query& query, Out& out) {
-  if (query.wave == clock_) {  // Line 10: a secondary query.
+  if (query.wave == clock_ && engaged()) {  // Line 10: a secondary query.
     check_completed(site, out);
   } else if (query.wave > clock_) {  // Line 1: a primary query.
     if (engaged()) out.note("collision");

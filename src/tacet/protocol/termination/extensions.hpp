@@ -49,7 +49,7 @@ concept WaitsFor = requires(M& machine, std::span<const NodeId> peers) { machine
 
 // What one step found.
 struct Findings {
-  // A wave reached only this many of the nodes, so there will be no verdict from it.
+  // A wave reached only this many of the nodes. Each live node says this or announces, once, and stops.
   std::optional<NodeId> cut_off;
 
   // Save this node's state for the next snapshot. In received(), that is the state before the message.
