@@ -1,6 +1,7 @@
 tacet_library(lab FOLDERS . PUBLIC
   tacet::check
   tacet::cli
+  tacet::cli_graph
   tacet::faulty
   tacet::report
   tacet::sim

@@ -4,6 +4,7 @@
 
 namespace tacet::cli {
 
+Command graph_command();
 Command quorums_command();
 
 }  // namespace tacet::cli
