@@ -317,13 +317,13 @@ bool MpiTransport::close() noexcept {
     try {
       closed = wire_->close([&] { return failed() && MPI_Wtime() > deadline; });
     } catch (const std::exception& error) {
-      record_failure(error.what());
+      fail(error.what());
     }
   }
   // MPI may yet read or write the buffers of unfinished requests, so those are never freed.
   if (finalized == 0 && !closed) std::ignore = wire_.release();
   wire_.reset();
-  record_failure("the MPI transport is closed");
+  fail("the MPI transport is closed");
   return closed;
 }
 

@@ -15,11 +15,8 @@ void run_rank(Transport& transport, const Program& program) {
   try {
     program(transport);
     transport.finish();
-  } catch (const std::exception& error) {
-    transport.fail(error.what());
-    throw;
   } catch (...) {
-    transport.fail("an exception that is not a std::exception");
+    transport.fail(describe_current_exception());
     throw;
   }
 }

@@ -45,9 +45,6 @@ Line& Switchboard::open() {
 
 void Switchboard::close(Line& line) noexcept {
   const std::scoped_lock lock(mutex_);
-  for (std::size_t i = 0; i < line.released; ++i) {
-    unread_bytes_ -= line.parked[i].packet.data.size();
-  }
   const std::uint64_t id = line.id;
   lines_.erase(id);
 }
@@ -86,7 +83,7 @@ bool Switchboard::receive(Line& line, Packet& packet) {
     packet = std::move(line.parked.front().packet);
     if (line.released > 0) {
       --line.released;
-      unread_bytes_ -= packet.data.size();
+      line.released_bytes -= packet.data.size();
     } else if (line.parked.front().metered) {
       take(line, packet);
     }
@@ -106,8 +103,7 @@ bool Switchboard::sort(Packet& frame, Line* wanted) {
   const std::uint64_t id = trailer >> kind_bits;
   const auto kind = static_cast<Kind>(static_cast<std::uint8_t>(trailer));
   if (kind == Kind::failure) {
-    spread_ = true;
-    record_failure(text_of(frame.data));
+    if (!failed_.exchange(true)) failure_ = text_of(frame.data);
     return false;
   }
   if (kind == Kind::farewell) {
@@ -145,9 +141,9 @@ void Switchboard::hold_back(Line& line) {
   line.attended = true;
 }
 
-void Switchboard::limit_unread_bytes(std::size_t bytes) {
+void Switchboard::limit_unread_bytes(Line& line, std::size_t bytes) {
   const std::scoped_lock lock(mutex_);
-  max_unread_bytes_ = bytes;
+  line.max_released_bytes = bytes;
 }
 
 void Switchboard::release_unread() {
@@ -159,13 +155,13 @@ void Switchboard::release_unread() {
     if (std::exchange(line.attended, false)) continue;
     for (; line.released < line.parked.size(); ++line.released) {
       const Line::Parked& parked = line.parked[line.released];
-      unread_bytes_ += parked.packet.data.size();
+      line.released_bytes += parked.packet.data.size();
       if (parked.metered) take(line, parked.packet);
     }
-  }
-  if (unread_bytes_ > max_unread_bytes_) {
-    spread_failure("more than " + std::to_string(max_unread_bytes_) +
-                   " bytes have arrived for a mailbox that it is not reading");
+    if (line.released_bytes > line.max_released_bytes) {
+      spread_failure("more than " + std::to_string(line.max_released_bytes) +
+                     " bytes have arrived for a mailbox that it is not reading");
+    }
   }
 }
 
@@ -174,37 +170,39 @@ void Switchboard::fail(std::string_view reason) noexcept {
   spread_failure(reason);
 }
 
+void Switchboard::fail_after_unwinding(const char* reason) noexcept {
+  const std::scoped_lock lock(mutex_);
+  postponed_failure_ = reason;
+  unwinding_thread_ = std::this_thread::get_id();
+}
+
 void Switchboard::spread_failure(std::string_view reason) noexcept {
+  if (failed_.exchange(true)) return;
   try {
-    record_failure("rank " + std::to_string(transport_->rank()) + ": " +
-                   std::string(reason.substr(0, max_reason_bytes)));
-    if (std::exchange(spread_, true)) return;
+    failure_ =
+        "rank " + std::to_string(transport_->rank()) + ": " + std::string(reason.substr(0, max_reason_bytes));
     for (Rank to = 0; to < transport_->size(); ++to) {
-      if (to == transport_->rank()) continue;
-      transmit(to, Kind::failure, 0, Buffer(std::as_bytes(std::span(failure_))));
+      if (to != transport_->rank())
+        transmit(to, Kind::failure, 0, Buffer(std::as_bytes(std::span(failure_))));
     }
   } catch (const std::exception&) {
-    failed_ = true;  // The transport itself is broken, which the others will see for themselves.
+    return;  // The transport itself is broken, which the others will see for themselves.
   }
 }
 
-void Switchboard::record_failure(std::string reason) noexcept {
-  const std::scoped_lock lock(failure_mutex_);
-  if (failed()) return;
-  failure_ = std::move(reason);
-  failed_.store(true, std::memory_order_release);
-}
-
 void Switchboard::throw_if_failed() {
-  if (!failed()) return;
-  spread_failure({});  // Only this rank may have seen a link break.
-  throw PeerError(failure_);
+  if (postponed_failure_ != nullptr && unwinding_thread_ == std::this_thread::get_id() &&
+      std::uncaught_exceptions() == 0) {
+    spread_failure(postponed_failure_);
+  }
+  if (failed()) throw PeerError(failure_);
 }
 
 // A rank that leaves too soon would leave the others waiting for ever. Telling the next rank in a
 // ring is enough: if some leave too soon and some do not, there is such a pair side by side.
 void Switchboard::leave() noexcept {
   const std::scoped_lock lock(mutex_);
+  if (postponed_failure_ != nullptr) spread_failure(postponed_failure_);
   if (std::exchange(left_, true) || failed()) return;
   try {
     transmit((transport_->rank() + 1) % transport_->size(), Kind::farewell, next_id_, {});

@@ -9,6 +9,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <thread>
 #include <unordered_map>
 
 #include "tacet/transport/transport.hpp"
@@ -25,6 +26,8 @@ struct Line {
   std::uint64_t id = 0;
   std::deque<Parked> parked;
   std::size_t released = 0;  // The senders of this many parked packets are no longer waiting.
+  std::size_t released_bytes = 0;
+  std::size_t max_released_bytes = std::size_t{1} << 30;
   std::unordered_map<Rank, std::size_t> owed;  // Bytes taken since the last receipt.
   std::size_t receipt_bytes = 0;
   std::atomic<std::size_t> backlog = 0;
@@ -48,10 +51,10 @@ class Switchboard {
   void hold_back(Line& line);
   // Sends receipts for the batches of channels that nobody has attended to for a while.
   void release_unread();
-  void limit_unread_bytes(std::size_t bytes);
+  void limit_unread_bytes(Line& line, std::size_t bytes);
 
   void fail(std::string_view reason) noexcept;
-  void record_failure(std::string reason) noexcept;
+  void fail_after_unwinding(const char* reason) noexcept;
   [[nodiscard]] bool failed() const { return failed_.load(std::memory_order_acquire); }
   void leave() noexcept;
 
@@ -72,14 +75,12 @@ class Switchboard {
   bool left_ = false;
   std::optional<std::uint64_t> left_next_id_;  // That of the rank before, once it has left.
 
-  std::size_t unread_bytes_ = 0;
-  std::size_t max_unread_bytes_ = std::size_t{1} << 30U;
   std::chrono::steady_clock::time_point next_release_;
 
-  std::mutex failure_mutex_;  // Apart, since a transport reports failures from inside `fetch`.
   std::atomic<bool> failed_ = false;
-  bool spread_ = false;
   std::string failure_;
+  const char* postponed_failure_ = nullptr;
+  std::thread::id unwinding_thread_;
 };
 
 }  // namespace tacet::transport

@@ -1,6 +1,7 @@
 #include "tacet/transport/transport.hpp"
 
 #include <algorithm>
+#include <exception>
 #include <utility>
 
 #include "tacet/transport/switchboard.hpp"
@@ -20,18 +21,16 @@ double Transport::now() const {
 
 void Transport::fail(std::string_view reason) noexcept { switchboard_->fail(reason); }
 
+void Transport::fail_after_unwinding(const char* reason) noexcept {
+  switchboard_->fail_after_unwinding(reason);
+}
+
 bool Transport::failed() const { return switchboard_->failed(); }
 
 void Transport::finish() {
   leave();
   Channel last(*this);
   barrier(last);
-}
-
-void Transport::limit_unread_bytes(std::size_t bytes) { switchboard_->limit_unread_bytes(bytes); }
-
-void Transport::record_failure(std::string reason) noexcept {
-  switchboard_->record_failure(std::move(reason));
 }
 
 void Transport::leave() noexcept { switchboard_->leave(); }
@@ -56,6 +55,10 @@ void Channel::set_receipt_bytes(std::size_t bytes) {
   transport_->switchboard_->set_receipt_bytes(*line_, bytes);
 }
 
+void Channel::limit_unread_bytes(std::size_t bytes) {
+  transport_->switchboard_->limit_unread_bytes(*line_, bytes);
+}
+
 void Channel::hold_back() { transport_->switchboard_->hold_back(*line_); }
 
 void Idler::pause(std::chrono::nanoseconds limit) {
@@ -67,6 +70,16 @@ void Idler::pause(std::chrono::nanoseconds limit) {
   }
   transport_->doze(doze_, limit);
   ++doze_.rounds;
+}
+
+std::string describe_current_exception() {
+  try {
+    throw;
+  } catch (const std::exception& error) {
+    return error.what();
+  } catch (...) {
+    return "an exception that is not a std::exception";
+  }
 }
 
 // Up a tree and down again. A child's next arrival cannot precede its release, so calls never mix.

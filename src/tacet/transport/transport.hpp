@@ -48,12 +48,13 @@ class Transport {
   // Ends the run: from now on, channels throw PeerError with this reason on every rank.
   // Only the first failure is kept.
   void fail(std::string_view reason) noexcept;
+  // For a destructor that runs because of an exception, whose message it cannot see: ends the run when this
+  // thread next uses the transport, unless the catcher has called `fail` with the real reason by then.
+  void fail_after_unwinding(const char* reason) noexcept;
   // Whether this rank knows of a failure.
   [[nodiscard]] bool failed() const;
   // Collective, and the last call: returns once every rank has called it, or throws PeerError.
   void finish();
-  // The most bytes that this rank holds for channels that it is not reading. See `Idler`.
-  void limit_unread_bytes(std::size_t bytes);
 
  protected:
   Transport(Rank rank, Rank size);
@@ -72,8 +73,6 @@ class Transport {
   // last call. May overlap with any other call.
   virtual void doze(Doze& state, std::chrono::nanoseconds limit) = 0;
 
-  // Reports a failure that `fail` cannot carry to others, such as a broken link. Any thread.
-  void record_failure(std::string reason) noexcept;
   // Tells the others that this rank will open no more channels. `finish` does so itself.
   void leave() noexcept;
 
@@ -117,6 +116,8 @@ class Channel {
   [[nodiscard]] std::size_t backlog() const;
   // How many bytes of batches this rank takes from a peer before it tells that peer.
   void set_receipt_bytes(std::size_t bytes);
+  // Ends the run if more than this arrives while the rank is waiting for something else. See `Idler`.
+  void limit_unread_bytes(std::size_t bytes);
   // Says that the channel is being left unread on purpose, so that its senders slow down.
   void hold_back();
 
@@ -150,6 +151,9 @@ class Idler {
   std::uint64_t spun_ = 0;
   Transport::Doze doze_;
 };
+
+// The message of the exception being handled, for `Transport::fail`.
+std::string describe_current_exception();
 
 // Returns once every rank has called it on this channel, which must carry nothing else.
 void barrier(Channel& channel);

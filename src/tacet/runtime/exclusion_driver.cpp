@@ -1,0 +1,122 @@
+#include "tacet/runtime/exclusion_driver.hpp"
+
+#include <deque>
+#include <optional>
+#include <vector>
+
+#include "tacet/base/error.hpp"
+#include "tacet/base/wire.hpp"
+#include "tacet/protocol/exclusion/catalogue.hpp"
+#include "tacet/protocol/quorum/quorums.hpp"
+
+namespace tacet::runtime {
+namespace {
+
+using Clock = std::chrono::steady_clock;
+using Tick = std::chrono::microseconds;
+
+std::vector<NodeId> own_quorum(const Channel& channel, const exclusion::Info& info,
+                               const MutexOptions& options) {
+  const quorum::Kind& kind = quorum::find_kind(options.quorums);
+  if (!info.needs.quorums) return {};
+  return quorum::build(kind, channel.size())[channel.rank()];
+}
+
+template <exclusion::Machine M>
+class MachineDriver final : public ExclusionDriver {
+ public:
+  MachineDriver(Channel& channel, const exclusion::Algorithm<M>& algorithm, const MutexOptions& options)
+      : channel_(channel),
+        quorum_(own_quorum(channel, algorithm.info, options)),
+        site_{.self = static_cast<NodeId>(channel.rank()),
+              .size = static_cast<NodeId>(channel.size()),
+              .quorum = quorum_,
+              .delay_bound = static_cast<Ticks>(options.delay_bound.count())},
+        machine_(algorithm.make(site_)) {}
+
+  void acquire() override {
+    machine_.acquire(site_, out_);
+    settle();
+  }
+
+  void release() override {
+    granted_ = false;
+    machine_.release(site_, out_);
+    settle();
+  }
+
+  bool step() override {
+    // Read the clock first: whatever arrived before the timer was due must be handled before it.
+    const bool due = timer_ && Clock::now() >= *timer_;
+    if (channel_.receive(packet_)) {
+      deliver(machine_, site_, packet_.from, wire::from_bytes<Message>(packet_.data.bytes()), out_);
+    } else if (due) {
+      timer_.reset();
+      if constexpr (requires { machine_.on_timer(site_, out_); }) machine_.on_timer(site_, out_);
+    } else {
+      return false;
+    }
+    settle();
+    return true;
+  }
+
+ private:
+  using Message = typename M::Message;
+
+  // A rank's messages to itself take effect at once, as they do in the checker.
+  void settle() {
+    for (apply_effects(); !to_self_.empty(); apply_effects()) {
+      deliver(machine_, site_, site_.self, to_self_.front(), out_);
+      to_self_.pop_front();
+    }
+  }
+
+  void apply_effects() {
+    for (auto& [to, message] : out_.sends) {
+      if (to == site_.self) {
+        to_self_.push_back(std::move(message));
+        continue;
+      }
+      encoded_.clear();
+      wire::encode(encoded_, message);
+      channel_.send(static_cast<Rank>(to), encoded_);
+      ++messages_sent_;
+    }
+    if (out_.timer_cancelled) timer_.reset();
+    if (out_.timer) timer_ = Clock::now() + Tick(*out_.timer);
+    granted_ = granted_ || out_.granted;
+    out_.clear();
+  }
+
+  Channel& channel_;
+  std::vector<NodeId> quorum_;
+  exclusion::Site site_;
+  M machine_;
+  typename M::Out out_;
+  std::deque<Message> to_self_;
+  std::optional<Clock::time_point> timer_;
+  Packet packet_;
+  wire::Bytes encoded_;
+};
+
+}  // namespace
+
+std::unique_ptr<ExclusionDriver> ExclusionDriver::make(Channel& channel, const MutexOptions& options) {
+  std::unique_ptr<ExclusionDriver> driver;
+  std::vector<std::string> names;
+  exclusion::for_each_machine([&]<class M>(std::span<const exclusion::Algorithm<M>> variants) {
+    for (const auto& algorithm : variants) {
+      names.emplace_back(algorithm.info.name);
+      if (algorithm.info.name != options.algorithm) continue;
+      if (algorithm.info.needs.bounded_delay && options.delay_bound <= Tick(0)) {
+        throw UsageError(options.algorithm +
+                         " is safe only if no message is ever late; state delay_bound to use it");
+      }
+      driver = std::make_unique<MachineDriver<M>>(channel, algorithm, options);
+    }
+  });
+  if (!driver) throw_unknown_name("exclusion algorithm", options.algorithm, names);
+  return driver;
+}
+
+}  // namespace tacet::runtime
