@@ -1,11 +1,16 @@
 #pragma once
 
+#include "tacet/protocol/termination/counting_waves.hpp"
+#include "tacet/protocol/termination/credit.hpp"
+#include "tacet/protocol/termination/credit_apart.hpp"
+#include "tacet/protocol/termination/dijkstra_scholten.hpp"
 #include "tacet/protocol/termination/echo_deadlock.hpp"
 #include "tacet/protocol/termination/echo_dynamic.hpp"
 #include "tacet/protocol/termination/echo_link_counters.hpp"
 #include "tacet/protocol/termination/echo_priority.hpp"
 #include "tacet/protocol/termination/echo_snapshot.hpp"
 #include "tacet/protocol/termination/echo_time.hpp"
+#include "tacet/protocol/termination/vector_counter.hpp"
 
 namespace tacet::termination {
 
@@ -14,6 +19,11 @@ inline void for_each_machine(auto&& visit) {
   visit(EchoTime::variants());
   visit(EchoPriority::variants());
   visit(EchoLinkCounters::variants());
+  visit(VectorCounter::variants());
+  visit(CountingWaves::variants());
+  visit(DijkstraScholten::variants());
+  visit(Credit::variants());
+  visit(CreditApart::variants());
 }
 
 // The same for the machines that need a simulated network: for its faults, or to judge what else they find.

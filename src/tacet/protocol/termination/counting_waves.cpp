@@ -53,17 +53,12 @@ void CountingWaves::start(const Site& site, Out& out) {
   }
 }
 
-NoTag CountingWaves::sent(const Site& /*site*/, NodeId /*to*/, Out& /*out*/, std::uint64_t count) {
-  own_.balance += static_cast<std::int64_t>(count);
-  return {};
-}
-
-void CountingWaves::received(const Site& /*site*/, NodeId /*from*/, Tag /*tag*/, Out& /*out*/,
-                             std::uint64_t count) {
-  own_.balance -= static_cast<std::int64_t>(count);
+void CountingWaves::tally(const Site& /*site*/, NodeId /*peer*/, std::uint64_t sent, std::uint64_t received,
+                          Out& /*out*/) {
+  own_.balance += static_cast<std::int64_t>(sent - received);
   if (rule_ == Rule::four_counter) {
-    own_.received += count;
-  } else {
+    own_.received += received;
+  } else if (received > 0) {
     own_.black = true;
   }
 }
@@ -117,9 +112,11 @@ void CountingWaves::pass_on(const Site& site, Out& out) {
 void CountingWaves::conclude(const Site& site, const Counters& sum, Out& out) {
   if (sum.balance != 0) {
     out.note("unbalanced wave");
+    out.win_wave();
     balanced_at_.reset();
     started_ = false;
   } else if (confirms(sum)) {
+    out.win_wave();
     on(site, site.self, Done{}, out);
   } else {
     out.note("unconfirmed balance");

@@ -60,8 +60,12 @@ class CountingWaves {
   bool may_start(const Site& site) const { return site.self == 0 && !started_; }
   // Sends waves for as long as each finds a balance.
   void start(const Site& site, Out& out);
-  Tag sent(const Site& site, NodeId to, Out& out, std::uint64_t count = 1);
-  void received(const Site& site, NodeId from, Tag tag, Out& out, std::uint64_t count = 1);
+  Tag sent(const Site& site, NodeId to, Out& out) {
+    tally(site, to, 1, 0, out);
+    return {};
+  }
+  void received(const Site& site, NodeId from, Tag /*tag*/, Out& out) { tally(site, from, 0, 1, out); }
+  void tally(const Site& site, NodeId peer, std::uint64_t sent, std::uint64_t received, Out& out);
   static void idle(const Site& /*site*/, Out& /*out*/) {}
   void on(const Site& site, NodeId from, Query query, Out& out);
   void on(const Site& site, NodeId from, const Reply& reply, Out& out);

@@ -19,14 +19,10 @@ std::span<const Algorithm<CreditApart>> CreditApart::variants() {
   return all;
 }
 
-NoTag CreditApart::sent(const Site& /*site*/, NodeId to, Out& /*out*/, std::uint64_t count) {
-  owed_[to] += count;
-  return {};
-}
-
-void CreditApart::received(const Site& /*site*/, NodeId from, Tag /*tag*/, Out& /*out*/,
-                           std::uint64_t count) {
-  uncovered_[from] += count;
+void CreditApart::tally(const Site& /*site*/, NodeId peer, std::uint64_t sent, std::uint64_t received,
+                        Out& /*out*/) {
+  if (sent > 0) owed_[peer] += sent;
+  if (received > 0) uncovered_[peer] += received;
 }
 
 void CreditApart::idle(const Site& site, Out& out) {

@@ -25,20 +25,16 @@ DijkstraScholten::DijkstraScholten(const Site& site, Roots roots) : forest_(Fore
   if (site.self == 0) parent_ = 0;
 }
 
-NoTag DijkstraScholten::sent(const Site& /*site*/, NodeId /*to*/, Out& /*out*/, std::uint64_t count) {
-  ensure(parent_ != no_node, "a node that sends is engaged");
-  deficit_ += count;
-  return {};
-}
-
-void DijkstraScholten::received(const Site& /*site*/, NodeId from, Tag /*tag*/, Out& out,
-                                std::uint64_t count) {
-  if (parent_ == no_node) {
+void DijkstraScholten::tally(const Site& /*site*/, NodeId peer, std::uint64_t sent, std::uint64_t received,
+                             Out& out) {
+  if (received > 0 && parent_ == no_node) {
     out.note("engaged by a message");
-    parent_ = from;
-    --count;
+    parent_ = peer;
+    --received;
   }
-  if (count > 0) out.send(from, Ack{count});
+  if (received > 0) out.send(peer, Ack{received});
+  ensure(sent == 0 || parent_ != no_node, "a node that sends is engaged");
+  deficit_ += sent;
 }
 
 void DijkstraScholten::idle(const Site& site, Out& out) {

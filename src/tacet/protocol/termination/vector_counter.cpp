@@ -50,15 +50,11 @@ void VectorCounter::restart() {
   if (std::exchange(unbalanced_slots_, 0) > 0) std::fill(sum_.begin(), sum_.end(), 0);
 }
 
-NoTag VectorCounter::sent(const Site& /*site*/, NodeId to, Out& /*out*/, std::uint64_t count) {
-  this->count(to, static_cast<std::int64_t>(count));
-  return {};
-}
-
-void VectorCounter::received(const Site& /*site*/, NodeId /*from*/, Tag /*tag*/, Out& /*out*/,
-                             std::uint64_t count) {
+void VectorCounter::tally(const Site& /*site*/, NodeId peer, std::uint64_t sent, std::uint64_t received,
+                          Out& /*out*/) {
   passive_ = false;
-  this->count(self_, -static_cast<std::int64_t>(count));
+  if (sent > 0) count(peer, static_cast<std::int64_t>(sent));
+  if (received > 0) count(self_, -static_cast<std::int64_t>(received));
 }
 
 void VectorCounter::idle(const Site& /*site*/, Out& out) {

@@ -53,8 +53,12 @@ class VectorCounter {
 
   static bool may_start(const Site& /*site*/) { return false; }
   static void start(const Site& /*site*/, Out& /*out*/) {}
-  Tag sent(const Site& site, NodeId to, Out& out, std::uint64_t count = 1);
-  void received(const Site& site, NodeId from, Tag tag, Out& out, std::uint64_t count = 1);
+  Tag sent(const Site& site, NodeId to, Out& out) {
+    tally(site, to, 1, 0, out);
+    return {};
+  }
+  void received(const Site& site, NodeId from, Tag /*tag*/, Out& out) { tally(site, from, 0, 1, out); }
+  void tally(const Site& site, NodeId peer, std::uint64_t sent, std::uint64_t received, Out& out);
   void idle(const Site& site, Out& out);
   // Unlike other detectors, this one also takes control messages and timers while it is active.
   void on(const Site& site, NodeId from, const Report& report, Out& out);

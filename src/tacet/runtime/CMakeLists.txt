@@ -1,0 +1,1 @@
+tacet_library(tacet FOLDERS . PUBLIC tacet::transport tacet::protocol)
