@@ -1,0 +1,104 @@
+#pragma once
+
+#include <chrono>
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "tacet/net/address.hpp"
+#include "tacet/net/frame.hpp"
+#include "tacet/net/key.hpp"
+#include "tacet/net/loop.hpp"
+#include "tacet/net/socket.hpp"
+
+namespace tacet::net {
+
+// A member's place in the list. Guests are numbered after the members, and a guest's number is used again.
+using PeerId = std::uint32_t;
+
+struct MeshOptions {
+  // The same list, in the same order, on every host.
+  std::vector<Address> members;
+  // This host's place in `members`. A guest has none: it dials every member, and nobody dials it.
+  std::optional<PeerId> self;
+  // Where a member accepts. By default it binds `members[*self]`.
+  std::optional<Listener> listener;
+  // Turns TLS on. Without it, every address must be on loopback.
+  std::optional<Key> key;
+  // Whatever both ends must agree on, in words: the service, its wire version, its settings. A peer whose
+  // terms differ is refused, with both texts in the reason.
+  std::string terms;
+  // What peers call this host in messages, if it is a guest.
+  std::string name;
+  bool admit_guests = false;
+  // Whether to dial again after a link that was up has failed. Until it first comes up, it always is.
+  bool redial = true;
+  std::size_t max_frame = std::size_t{1} << 20U;
+  std::chrono::milliseconds heartbeat{500};
+  // A link, or a handshake, that is silent for this long is down.
+  std::chrono::milliseconds silence{5000};
+};
+
+// What a Mesh reports. Each call is made from the loop, in a turn, and never from inside a call to the mesh.
+class MeshEvents {
+ public:
+  MeshEvents() = default;
+  MeshEvents(const MeshEvents&) = delete;
+  MeshEvents& operator=(const MeshEvents&) = delete;
+  MeshEvents(MeshEvents&&) = delete;
+  MeshEvents& operator=(MeshEvents&&) = delete;
+  virtual ~MeshEvents() = default;
+
+  virtual void on_up(PeerId peer) = 0;
+  // `payload` is valid during the call. Throwing PeerError takes the link down.
+  virtual void on_frame(PeerId peer, View payload) = 0;
+  // Frames may have been lost, either way. A link that is replaced goes down before the new one comes up.
+  virtual void on_down(PeerId peer, const std::string& reason) = 0;
+  // A connection failed its handshake: another key, other terms, or garbage. Nothing else is affected.
+  virtual void on_refused(const std::string& /*who*/, const std::string& /*reason*/) {}
+  // A backlog for `peer` has all been handed to the system.
+  virtual void on_drained(PeerId /*peer*/) {}
+};
+
+struct LinkStatus {
+  std::string name;
+  bool up = false;
+  std::optional<std::chrono::nanoseconds> round_trip;  // Of the latest heartbeat.
+  std::string trouble;                                 // Why it is down, if that is known.
+};
+
+// One ordered, framed link to every other member, which may start in any order. Of two members, the later in
+// the list dials. Make, use and destroy it in a turn of its loop; only while no thread runs the loop may it
+// be made and destroyed outside one. Heartbeats need the loop to keep running.
+class Mesh {
+ public:
+  // Throws UsageError if it cannot listen, or would leave loopback without a key.
+  Mesh(Loop& loop, MeshOptions options, MeshEvents& events);
+  Mesh(const Mesh&) = delete;
+  Mesh& operator=(const Mesh&) = delete;
+  Mesh(Mesh&&) = delete;
+  Mesh& operator=(Mesh&&) = delete;
+  ~Mesh();
+
+  // Queues one frame, which leaves when the turn ends. Never blocks. Does nothing if the link is down.
+  void send(PeerId peer, View payload);
+
+  // Bytes for `peer` that the system has not yet taken.
+  std::size_t queued(PeerId peer) const;
+
+  bool is_up(PeerId peer) const;
+  LinkStatus status(PeerId peer) const;
+
+  // Starts an orderly end: no more dialing or accepting, and each link closes after what is queued on it.
+  // Frames still arrive until its on_down, and when that has come the peer has read everything.
+  void finish();
+
+ private:
+  class State;
+  std::unique_ptr<State> state_;
+};
+
+}  // namespace tacet::net

@@ -1,0 +1,1 @@
+tacet_test(net FOLDERS . LIBRARIES tacet::net Threads::Threads LABELS threads)
