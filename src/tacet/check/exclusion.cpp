@@ -66,7 +66,8 @@ class ExclusionModel final : public NetworkModel {
   model::Trace::View view(std::string_view state, std::uint32_t node) const override {
     using enum model::Trace::Status;
     const Local& local = local_in(state, node);
-    model::Trace::View view = machine_view(local);
+    model::Trace::View view;
+    space().inspect(local, [&] { view = process(node).view(); });
     view.status = holds(local) ? holding : waits(local) ? waiting : idle;
     return view;
   }
@@ -216,17 +217,7 @@ Family exclusion_family(std::vector<ExclusionAlgorithm> algorithms) {
                    {"quorums", text, "billiard", "The kind of quorums, as in 'tacet quorums'"},
                    {"late-messages", flag, "no", "Break the bound on delay that an algorithm relies on"},
                    {"queue-own-messages", flag, "no", "Let a node's messages to itself take time too"}}};
-  for (Setting& setting : NetworkOptions::settings()) family.settings.push_back(std::move(setting));
-  for (const ExclusionAlgorithm& algorithm : algorithms) {
-    family.algorithms.push_back({std::string(algorithm.info.name), std::string(algorithm.info.summary)});
-  }
-  family.make = [algorithms = std::move(algorithms)](const Setup& setup) {
-    const auto named = [&](const ExclusionAlgorithm& one) {
-      return one.info.name == setup.text("algorithm");
-    };
-    return make_exclusion_model(*std::ranges::find_if(algorithms, named), setup);
-  };
-  return family;
+  return with_algorithms(std::move(family), std::move(algorithms), make_exclusion_model);
 }
 
 }  // namespace tacet::check

@@ -12,18 +12,6 @@ namespace {
 
 using Ends = std::pair<std::string_view, std::string_view>;
 
-// A lone node is given as a link to itself.
-std::vector<Ends> split(std::string_view text) {
-  std::vector<Ends> items;
-  for (std::size_t begin = 0; begin <= text.size();) {
-    const std::string_view item = text.substr(begin, text.find(',', begin) - begin);
-    const std::size_t dash = item.find('-');
-    items.emplace_back(item.substr(0, dash), dash == std::string_view::npos ? item : item.substr(dash + 1));
-    begin += item.size() + 1;
-  }
-  return items;
-}
-
 bool is_number(std::string_view name) {
   return name.find_first_not_of("0123456789") == std::string_view::npos;
 }
@@ -47,20 +35,32 @@ std::vector<std::string> names_in(const std::vector<Ends>& items) {
 
 }  // namespace
 
+std::vector<Ends> split_links(std::string_view text) {
+  std::vector<Ends> items;
+  for (std::size_t begin = 0; begin <= text.size();) {
+    const std::string_view item = text.substr(begin, text.find(',', begin) - begin);
+    const std::size_t dash = item.find('-');
+    items.emplace_back(item.substr(0, dash), dash == std::string_view::npos ? item : item.substr(dash + 1));
+    begin += item.size() + 1;
+  }
+  return items;
+}
+
 bool is_plain_name(std::string_view name) {
   return !name.empty() &&
          std::ranges::all_of(name, [](unsigned char c) { return std::isalnum(c) != 0 || c == '_'; });
 }
 
 bool looks_like_links(std::string_view text) {
-  return std::ranges::all_of(
-      split(text), [](const Ends& ends) { return is_plain_name(ends.first) && is_plain_name(ends.second); });
+  return std::ranges::all_of(split_links(text), [](const Ends& ends) {
+    return is_plain_name(ends.first) && is_plain_name(ends.second);
+  });
 }
 
 Links parse_links(std::string_view text) {
   if (!looks_like_links(text))
     throw UsageError(fmt::format("'{}' is not a list of links such as 0-1,1-2", text));
-  const std::vector<Ends> items = split(text);
+  const std::vector<Ends> items = split_links(text);
   Links links{.names = names_in(items)};
   const auto index = [&](std::string_view name) -> std::uint32_t {
     return std::ranges::find(links.names, name) - links.names.begin();
@@ -79,7 +79,7 @@ std::string to_text(const Links& links) {
   items.reserve(links.pairs.size());
   for (const auto& [one, other] : links.pairs) items.push_back(links.names[one] + '-' + links.names[other]);
   std::string text = fmt::format("{}", fmt::join(items, ","));
-  if (!items.empty() && names_in(split(text)) == links.names) return text;
+  if (!items.empty() && names_in(split_links(text)) == links.names) return text;
   return fmt::format("{}{}{}", fmt::join(links.names, ","), items.empty() ? "" : ",", text);
 }
 

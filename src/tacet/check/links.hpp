@@ -20,6 +20,9 @@ struct Links {
 // Names are of letters, digits and '_'.
 bool is_plain_name(std::string_view name);
 
+// The two ends of each item, as written. A lone node is both ends.
+std::vector<std::pair<std::string_view, std::string_view>> split_links(std::string_view text);
+
 // Whether `text` is links "a-b" and lone nodes "a", apart by commas.
 bool looks_like_links(std::string_view text);
 

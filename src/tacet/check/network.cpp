@@ -68,12 +68,6 @@ const Local& NetworkModel::local_in(std::string_view state, NodeId node) const {
   return *world.nodes[node];
 }
 
-model::Trace::View NetworkModel::machine_view(const Local& local) const {
-  model::Trace::View view;
-  space_.inspect(local, [&] { view = process(local.node).view(); });
-  return view;
-}
-
 void NetworkModel::explain(Turn& turn, const Transition& transition) const {
   const NodeId node = transition.next->node;
   if (transition.fault.verdict != Verdict::ok) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <memory>
 #include <optional>
@@ -23,6 +24,20 @@ struct NetworkOptions {
   static std::vector<Setting> settings();
   static NetworkOptions from(const Setup& setup, bool needs_fifo);
 };
+
+// Completes a family with the settings above and its algorithms. make(algorithm, setup) gives a model.
+template <class Algorithm>
+Family with_algorithms(Family family, std::vector<Algorithm> algorithms, auto make) {
+  for (Setting& setting : NetworkOptions::settings()) family.settings.push_back(std::move(setting));
+  for (const Algorithm& algorithm : algorithms) {
+    family.algorithms.push_back({std::string(algorithm.info.name), std::string(algorithm.info.summary)});
+  }
+  family.make = [algorithms = std::move(algorithms), make](const Setup& setup) {
+    const auto named = [&](const Algorithm& one) { return one.info.name == setup.text("algorithm"); };
+    return make(*std::find_if(algorithms.begin(), algorithms.end(), named), setup);
+  };
+  return family;
+}
 
 // What the models of exclusion and of termination share: machines that send to each other over links.
 class NetworkModel : public Model {
@@ -88,7 +103,6 @@ class NetworkModel : public Model {
   // The names of the nodes for which `chosen` holds, as "1, 2".
   std::string list(const World& world, bool (*chosen)(const Local&)) const;
   const Local& local_in(std::string_view state, NodeId node) const;
-  model::Trace::View machine_view(const Local& local) const;
 
   NodeId size() const { return static_cast<NodeId>(names_.size()); }
   const std::string& name(NodeId node) const { return names_[node]; }

@@ -41,6 +41,7 @@ class Process {
   Process& operator=(const Process&) = delete;
   virtual ~Process() = default;
 
+  virtual void reset() = 0;
   virtual void load(const wire::Bytes& state) = 0;
   virtual wire::Bytes save() const = 0;
   virtual void visit_stamps(const StampVisitor& visit) = 0;
@@ -56,9 +57,10 @@ class ProcessAdapter : public Interface {
  public:
   explicit ProcessAdapter(M machine) : fresh_(machine), machine_(std::move(machine)) {}
 
+  void reset() override { machine_ = fresh_; }
   // Starting afresh means that a member left out of TACET_FIELDS cannot leak from one schedule to another.
   void load(const wire::Bytes& state) override {
-    machine_ = fresh_;
+    reset();
     wire::Reader in(state);
     wire::decode(in, machine_);
   }

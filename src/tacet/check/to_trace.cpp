@@ -6,6 +6,8 @@
 #include <optional>
 #include <vector>
 
+#include "tacet/model/termination_view.hpp"
+
 namespace tacet::check {
 namespace {
 
@@ -13,9 +15,7 @@ using model::Trace;
 
 Trace::Tone tone_of(std::string_view text) {
   const std::string_view kind = text.substr(0, text.find(' '));
-  if (kind == "query") return Trace::Tone::query;
-  if (kind == "echo") return Trace::Tone::echo;
-  return kind == "basic" ? Trace::Tone::basic : Trace::Tone::control;
+  return kind == "basic" ? Trace::Tone::basic : model::tone_of(kind);
 }
 
 class Recorder {

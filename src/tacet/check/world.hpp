@@ -72,6 +72,8 @@ struct Transition {
   std::vector<const Envelope*> sends;
   std::uint64_t events = 0;
   Finding fault;
+  std::uint32_t facts = 0;  // These two are the family's own.
+  std::uint64_t figure = 0;
 
   const Local* previous = nullptr;
   const Envelope* consumed = nullptr;

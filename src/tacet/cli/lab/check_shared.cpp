@@ -1,14 +1,47 @@
 #include <fmt/core.h>
+#include <unistd.h>
 
+#include <algorithm>
+
+#include "tacet/base/error.hpp"
 #include "tacet/check/links.hpp"
 #include "tacet/check/to_trace.hpp"
 #include "tacet/cli/console.hpp"
+#include "tacet/cli/graph/options.hpp"
 #include "tacet/cli/lab/check.hpp"
 
 namespace tacet::cli {
 namespace {
 
-std::string links_of(const std::string& graph) { return to_text(check::parse_links(graph)); }
+std::string links_of(const std::string& source) {
+  // One word with neither a link nor a comma is more likely a file that is missing, or a generator mistyped.
+  const bool listed = source == "0" || source.find_first_of(",-") != std::string::npos;
+  if (listed && check::looks_like_links(source) && access(source.c_str(), F_OK) != 0) {
+    return to_text(check::parse_links(source));
+  }
+  const graph::Loaded loaded =
+      graph::load_network(source, {.weights = graph::Weights::ignored, .progress = progress_bar()});
+  tell_notes(loaded);
+  const graph::Graph& graph = loaded.graph;
+  if (graph.node_count() > check::Links::most_nodes) {
+    throw UsageError(fmt::format(
+        "{} has {} nodes. The checker takes at most {}, and seldom finishes more than 5; try 'sim'", source,
+        graph.node_count(), check::Links::most_nodes));
+  }
+  check::Links links;
+  for (graph::Node node = 0; node < graph.node_count(); ++node) {
+    links.names.push_back(graph.name(node));
+    for (const graph::Node peer : graph.neighbours(node)) {
+      if (node < peer) links.pairs.emplace_back(node, peer);
+    }
+  }
+  if (links.names.size() == 1 || !std::ranges::all_of(links.names, check::is_plain_name)) {
+    if (links.names.size() > 1)
+      tell("a scenario cannot hold these nodes' names, so they are numbered from 0, in order");
+    for (std::size_t node = 0; node < links.names.size(); ++node) links.names[node] = std::to_string(node);
+  }
+  return to_text(links);
+}
 
 }  // namespace
 
