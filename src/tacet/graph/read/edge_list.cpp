@@ -16,13 +16,15 @@ void for_each_entry(std::string_view dictionary, Visit visit) {
   for (std::size_t colon = dictionary.find("':"); colon != npos; colon = dictionary.find("':")) {
     const std::string_view before = dictionary.substr(0, colon);
     dictionary.remove_prefix(colon + 2);
-    visit(before.substr(before.rfind('\'') + 1), trimmed(dictionary.substr(0, dictionary.find_first_of(",}"))));
+    visit(before.substr(before.rfind('\'') + 1),
+          trimmed(dictionary.substr(0, dictionary.find_first_of(",}"))));
   }
 }
 
 class EdgeListReader {
  public:
-  EdgeListReader(Input& input, Draft& draft) : input_(input), draft_(draft), layout_(layout_of_table(input)) {}
+  EdgeListReader(Input& input, Draft& draft)
+      : input_(input), draft_(draft), layout_(layout_of_table(input)) {}
 
   void read() {
     const std::vector<std::string> keys = dictionary_keys();
@@ -36,17 +38,25 @@ class EdgeListReader {
     }
     if (rows_ < promised_) draft_.check_edges_found(promised_, rows_);
     refuse_a_doubtful_first_row();
+    refuse_a_row_of_counts();
   }
 
  private:
+  struct FirstRow {
+    std::string source;
+    std::string target;
+    std::uint64_t line = 0;
+  };
   [[nodiscard]] std::vector<std::string> dictionary_keys() const {
     constexpr std::size_t most_keys = 200;
     std::vector<std::string> keys;
     for (std::string_view text = input_.preview(); !text.empty();) {
       std::string_view line = take_line(text);
-      for_each_entry(take_dictionary(line).value_or(""), [&](std::string_view key, std::string_view /*value*/) {
-        if (keys.size() < most_keys && std::find(keys.begin(), keys.end(), key) == keys.end()) keys.emplace_back(key);
-      });
+      for_each_entry(take_dictionary(line).value_or(""),
+                     [&](std::string_view key, std::string_view /*value*/) {
+                       if (keys.size() < most_keys && std::find(keys.begin(), keys.end(), key) == keys.end())
+                         keys.emplace_back(key);
+                     });
     }
     return keys;
   }
@@ -60,7 +70,8 @@ class EdgeListReader {
     words.split(text.substr(std::min(text.find_first_not_of("#%/"), text.size())), Fields::blanks);
     if (is_any_of(words[0], {"directed", "asym"})) direction_ = Declared::one_way;
     if (text[0] == '%' && is_any_of(words[0], {"sym", "asym", "bip"})) konect_ = true;
-    if (text[0] == '%' && words[0] == "bip") input_.fail("a bipartite list numbers its two sides apart, so an id is not one node");
+    if (text[0] == '%' && words[0] == "bip")
+      input_.fail("a bipartite list numbers its two sides apart, so an id is not one node");
     if (same_word(words[0], "nodes:") && same_word(words[2], "edges:") && whole_number(words[3])) {
       promised_ = draft_.edges_promised(words[3]);
     }
@@ -71,8 +82,10 @@ class EdgeListReader {
     const bool is_header = !layout_.columns.empty() && input_.line_number() <= layout_.lines_above;
     if (layout_.numeric || layout_.separator == Fields::blanks || is_header) return;
     row_.split(line, layout_.separator);
-    if (row_.size() >= std::max<std::size_t>(layout_.width, 2) && row_[0].size() > 1 && !is_blank(row_[0][1])) {
-      input_.fail(in_quotes(line) + " could be a comment or an edge: put a space after the mark, or the name in quotes");
+    if (row_.size() >= std::max<std::size_t>(layout_.width, 2) && row_[0].size() > 1 &&
+        !is_blank(row_[0][1])) {
+      input_.fail(in_quotes(line) +
+                  " could be a comment or an edge: put a space after the mark, or the name in quotes");
     }
   }
 
@@ -80,8 +93,13 @@ class EdgeListReader {
   bool split(std::string_view line) {
     dictionary_ = take_dictionary(line);
     if (!row_.split(line, layout_.separator)) split_across_lines(line);
-    if (layout_.separator == Fields::blanks && row_.size() > 2) {
-      const auto remark = std::find_if(row_.begin() + 2, row_.end(), [](auto field) { return field.starts_with('#'); });
+    // Typed by hand, a list may have tabs on some rows and spaces on others.
+    const bool spaces_for_tabs = layout_.separator == '\t' && row_.size_with_empty() < layout_.width &&
+                                 layout_.columns.empty() && !input_.line_is_unfinished();
+    if (spaces_for_tabs) row_.split(line, Fields::blanks);
+    if ((layout_.separator == Fields::blanks || spaces_for_tabs) && row_.size() > 2) {
+      const auto remark =
+          std::find_if(row_.begin() + 2, row_.end(), [](auto field) { return field.starts_with('#'); });
       if (remark != row_.end()) row_.keep_first(static_cast<std::size_t>(remark - row_.begin()));
     }
     return !row_.empty();
@@ -114,7 +132,8 @@ class EdgeListReader {
   void choose_numbered_column() {
     std::vector<std::string> numbers;
     for (std::size_t column = 3; column <= layout_.width; ++column) numbers.push_back(std::to_string(column));
-    const bool numeric = real_number(row_[2]) || is_number_with_comma(row_[2]) || is_digit(row_[2].empty() ? ' ' : row_[2][0]);
+    const bool numeric =
+        real_number(row_[2]) || is_number_with_comma(row_[2]) || is_digit(row_[2].empty() ? ' ' : row_[2][0]);
     if (numeric && layout_.width > 3 && !konect_ && !draft_.weight_is_named()) {
       draft_.give_up_weights("no header says which of the " + std::to_string(layout_.width) +
                              " columns is the weight, or whether a comma is a decimal comma: add one, or say "
@@ -134,12 +153,13 @@ class EdgeListReader {
       names.push_back(layout_.columns[i]);
       positions.push_back(i);
     }
-    const auto chosen = draft_.choose_weight(names, {"weight", "weights", "w", "cost", "distance", "dist", "length", "value"});
+    const auto chosen = draft_.choose_weight(
+        names, {"weight", "weights", "w", "cost", "distance", "dist", "length", "value"});
     if (chosen) weight_column_ = positions[*chosen];
     if (!layout_.ends_are_named) {
-      draft_.note(input_.name() + ": taking line " + std::to_string(layout_.lines_above) + " as a header, and columns " +
-                  in_quotes(layout_.columns[layout_.source]) + " and " + in_quotes(layout_.columns[layout_.target]) +
-                  " as each edge's ends");
+      draft_.note(input_.name() + ": taking line " + std::to_string(layout_.lines_above) +
+                  " as a header, and columns " + in_quotes(layout_.columns[layout_.source]) + " and " +
+                  in_quotes(layout_.columns[layout_.target]) + " as each edge's ends");
     }
   }
 
@@ -157,12 +177,13 @@ class EdgeListReader {
     check_width();
     const std::string_view source = row_[layout_.source];
     const std::string_view target = row_[layout_.target];
-    if (!layout_.columns.empty() && source == layout_.columns[layout_.source] && target == layout_.columns[layout_.target]) {
+    if (!layout_.columns.empty() && source == layout_.columns[layout_.source] &&
+        target == layout_.columns[layout_.target]) {
       return;  // The header again, where files were joined.
     }
     const Edge edge{draft_.named(source), draft_.named(target)};
-    if (rows_ == 1) first_row_ = in_quotes(std::string(source).append(", ").append(target));
-    if (rows_ == 1 ? std::min(source.size(), target.size()) < 3 : std::min(edge.from, edge.to) < 2) first_row_.clear();
+    if (rows_ == 1) first_row_ = {std::string(source), std::string(target), input_.line_number()};
+    if (rows_ > 1 && std::min(edge.from, edge.to) < 2) first_row_recurs_ = true;
 
     std::optional<std::string_view> weight;
     if (weight_column_) weight = row_[*weight_column_];
@@ -178,13 +199,31 @@ class EdgeListReader {
 
   // Two words at the top of a CSV file that no other row mentions may be a header that we do not know.
   void refuse_a_doubtful_first_row() const {
-    const bool rest_is_joined_up = draft_.node_count() < 2 * rows_;
-    if (first_row_.empty() || !layout_.columns.empty() || layout_.numeric || layout_.separator == Fields::blanks ||
-        !rest_is_joined_up) {
-      return;
+    const bool words = !layout_.numeric && std::min(first_row_.source.size(), first_row_.target.size()) > 2;
+    const bool other_names_recur = draft_.node_count() < 2 * rows_;
+    if (!words || first_row_recurs_ || !other_names_recur || !layout_.columns.empty()) return;
+    if (layout_.separator != Fields::blanks) refuse_first_row("a header");
+    draft_.note(input_.name() + ": taking line " + std::to_string(first_row_.line) +
+                " as an edge, though no other line mentions its ends; if it is a title, put # before it");
+  }
+
+  // Many textbooks begin a list with "N M".
+  void refuse_a_row_of_counts() const {
+    constexpr std::uint64_t beyond_chance = 5;
+    const std::uint64_t nodes = whole_number(first_row_.source).value_or(0);
+    const bool nodes_fit = nodes + 2 >= draft_.node_count();
+    if (layout_.width == 2 && rows_ > beyond_chance && whole_number(first_row_.target) == rows_ - 1 &&
+        nodes_fit) {
+      refuse_first_row("the numbers of nodes and edges");
     }
-    input_.fail_at(layout_.lines_above + 1, first_row_ + " could be a header or an edge: begin the file with a "
-                                                         "header that calls the two columns source and target");
+  }
+
+  void refuse_first_row(std::string_view other_meaning) const {
+    if (!layout_.columns.empty()) return;
+    input_.fail_at(first_row_.line, in_quotes(first_row_.source + ", " + first_row_.target) + " could be " +
+                                        std::string(other_meaning) +
+                                        " or an edge: put a header that says source and target in its place, "
+                                        "or above it if it is an edge");
   }
 
   Input& input_;
@@ -196,7 +235,8 @@ class EdgeListReader {
   std::optional<std::size_t> weight_column_;
   std::optional<std::size_t> type_column_;
   std::string weight_key_;
-  std::string first_row_;  // For a message. Empty once it is clear that the row is an edge.
+  FirstRow first_row_;
+  bool first_row_recurs_ = false;
   Declared direction_ = Declared::two_way;
   bool konect_ = false;
   std::uint64_t rows_ = 0;

@@ -50,10 +50,11 @@ bool differ_by(std::string_view a, std::string_view b, std::string_view from, st
 
 // "Source" and "Target", "FromNodeId" and "ToNodeId", "id_src" and "id_dst".
 bool name_both_ends(std::string_view a, std::string_view b) {
-  for (const std::string_view from : {"source", "from", "src", "origin", "start", "tail", "init", "parent", "sender"}) {
+  for (const std::string_view from :
+       {"source", "from", "src", "origin", "start", "tail", "init", "parent", "sender"}) {
     if (a.find(from) == std::string_view::npos) continue;
-    for (const std::string_view to : {"target", "to", "dst", "dest", "destination", "tgt", "trg", "end", "head", "term",
-                                      "sink", "child", "receiver", "recipient"}) {
+    for (const std::string_view to : {"target", "to", "dst", "dest", "destination", "tgt", "trg", "end",
+                                      "head", "term", "sink", "child", "receiver", "recipient"}) {
       if (differ_by(a, b, from, to)) return true;
     }
   }
@@ -69,7 +70,8 @@ bool count_both_ends(std::string_view a, std::string_view b, std::string_view be
 }
 
 bool recurs(std::string_view name, Sample rows, std::size_t source, std::size_t target) {
-  return std::any_of(rows.begin(), rows.end(), [&](const Row& row) { return row[source] == name || row[target] == name; });
+  return std::any_of(rows.begin(), rows.end(),
+                     [&](const Row& row) { return row[source] == name || row[target] == name; });
 }
 
 using Ends = std::pair<std::size_t, std::size_t>;
@@ -77,7 +79,8 @@ using Ends = std::pair<std::size_t, std::size_t>;
 // The columns that `header` names as an edge's ends. A name that comes up again below is a node.
 std::optional<Ends> ends_named_by(const Row& header, Sample below) {
   std::vector<std::string> names;
-  for (std::size_t i = 0; i < std::min(header.cells.size(), most_columns); ++i) names.push_back(lowered(header[i]));
+  for (std::size_t i = 0; i < std::min(header.cells.size(), most_columns); ++i)
+    names.push_back(lowered(header[i]));
   std::optional<Ends> best;
   int best_rank = 0;
   for (std::size_t a = 0; a < names.size(); ++a) {
@@ -86,7 +89,8 @@ std::optional<Ends> ends_named_by(const Row& header, Sample below) {
       if (rank == 0 && count_both_ends(names[a], names[b], below.empty() ? "" : below[0][a])) rank = 1;
       if (names[a] == "source" && names[b] == "target") rank = 3;
       if (rank <= best_rank) continue;
-      const bool repeated_header = std::any_of(below.begin(), below.end(), [&](const Row& row) { return row.cells == header.cells; });
+      const bool repeated_header =
+          std::any_of(below.begin(), below.end(), [&](const Row& row) { return row.cells == header.cells; });
       if (!repeated_header && (recurs(header[a], below, a, b) || recurs(header[b], below, a, b))) continue;
       best = {a, b};
       best_rank = rank;
@@ -121,7 +125,8 @@ bool is_well_cut(const Row& row, char separator) {
 }
 
 bool cuts_most(Sample rows, char separator) {
-  const auto cut = std::count_if(rows.begin(), rows.end(), [&](const Row& row) { return is_well_cut(row, separator); });
+  const auto cut =
+      std::count_if(rows.begin(), rows.end(), [&](const Row& row) { return is_well_cut(row, separator); });
   return cut > 0 && 2 * static_cast<std::size_t>(cut) >= rows.size();
 }
 
@@ -131,9 +136,16 @@ std::optional<TableLayout> find_named_header(Sample rows, char separator) {
     const Sample below = rows.subspan(i + 1);
     const auto ends = ends_named_by(rows[i], below);
     if (!ends) continue;
-    if (!below.empty() && separator == Fields::blanks && below[0].cells.size() != rows[i].cells.size()) continue;
-    const auto as_wide = [&](const Row& row) { return row.cells.size() == rows[i].cells.size(); };
-    if (i > 0 && ends->second < 2 && std::all_of(rows.begin(), rows.begin() + i, as_wide) && i > 2) break;
+    if (!below.empty() && separator == Fields::blanks && below[0].cells.size() != rows[i].cells.size())
+      continue;
+    // Straight below rows of its own width, it is one more edge between nodes with such names.
+    const bool follows_edges =
+        i > 0 && rows[i - 1].line + 1 == rows[i].line && rows[i - 1].cells.size() == rows[i].cells.size();
+    const bool heads_numbers = !below.empty() && below[0].is_number(below[0].cells.size() - 1) &&
+                               !rows[i].is_number(rows[i].cells.size() - 1);
+    if (follows_edges && !heads_numbers &&
+        (below.empty() || !is_any_of(rows[i][ends->second], {"target", "to"})))
+      continue;
     return with_header(rows[i], separator, *ends, true);
   }
   return std::nullopt;
@@ -141,12 +153,18 @@ std::optional<TableLayout> find_named_header(Sample rows, char separator) {
 
 // How many of the first rows are a title: words above numbers, or a lone cell above a table.
 std::size_t title_rows(Sample rows) {
-  const auto numbers = std::find_if(rows.begin(), rows.end(), [](const Row& row) { return row.has_numeric_ends(); });
+  const auto numbers =
+      std::find_if(rows.begin(), rows.end(), [](const Row& row) { return row.has_numeric_ends(); });
   const auto above = static_cast<std::size_t>(numbers - rows.begin());
-  const auto numeric = std::count_if(numbers, rows.end(), [](const Row& row) { return row.has_numeric_ends(); });
+  const auto numeric =
+      std::count_if(numbers, rows.end(), [](const Row& row) { return row.has_numeric_ends(); });
   const bool only_numbers_follow = numeric > 0 && numeric + 1 >= rows.end() - numbers;
   const auto is_words = [&](const Row& row) {
-    return !row.is_number(0) && !recurs(row[0], rows.subspan(&row - rows.data() + 1), 0, 1);
+    const Sample below = rows.subspan(&row - rows.data() + 1);
+    const auto is_node = [&](std::size_t end) {
+      return !row.is_number(end) && !row[end].empty() && recurs(row[end], below, 0, 1);
+    };
+    return !row.is_number(0) && !is_node(0) && !is_node(1);
   };
   if (only_numbers_follow && above <= most_title_rows && std::all_of(rows.begin(), numbers, is_words)) {
     return above > 0 && rows[above - 1].cells.size() == numbers->cells.size() ? above - 1 : above;
@@ -186,7 +204,8 @@ TableLayout infer_layout(const Input& input, Sample rows, char separator) {
   rows = rows.subspan(title_rows(rows));
   if (rows.empty()) return {};
   const Row& first = rows[0];
-  const bool indexed = first.cells.size() > 2 && is_any_of(first[0], {"", "id", "index", "edge", "edge_id", "link_id"});
+  const bool indexed =
+      first.cells.size() > 2 && is_any_of(first[0], {"", "id", "index", "edge", "edge_id", "link_id"});
   if (heads_numbers(rows) || (indexed && first[0].empty())) {
     return with_header(first, separator, indexed ? Ends{1, 2} : Ends{0, 1}, false);
   }
@@ -212,7 +231,8 @@ TableLayout layout_of_lines(const Input& input, const std::vector<Line>& lines) 
   }
   for (const char separator : separators) {
     const std::vector<Row> rows = rows_of(lines, separator);
-    if (separator == Fields::blanks || cuts_most(rows, separator)) return infer_layout(input, rows, separator);
+    if (separator == Fields::blanks || cuts_most(rows, separator))
+      return infer_layout(input, rows, separator);
   }
   return {};
 }
@@ -250,7 +270,8 @@ TableLayout layout_of_table(const Input& input) {
   TableLayout layout = layout_of_lines(input, lines);
   if (layout.columns.empty()) take_header_from_comment(last_comment, layout);
   const std::vector<Row> rows = rows_of(lines, layout.separator);
-  layout.numeric = !rows.empty() && rows.back().is_number(layout.source) && rows.back().is_number(layout.target);
+  layout.numeric =
+      !rows.empty() && rows.back().is_number(layout.source) && rows.back().is_number(layout.target);
   return layout;
 }
 
