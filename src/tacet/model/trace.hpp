@@ -60,6 +60,9 @@ struct Trace {
     // The message in `received` was lost on its way, and the node never saw it.
     bool lost = false;
     View after{};
+    // The other end of a link that this step gave the node, or took from it.
+    std::optional<std::uint32_t> link_up{};
+    std::optional<std::uint32_t> link_down{};
   };
 
   static constexpr std::size_t step_limit = 50'000;
@@ -76,7 +79,7 @@ struct Trace {
   // False where steps have an order but no time, as in the checker.
   bool timed = false;
   std::vector<std::string> names{};
-  // Two-way links. Empty where every node may send to every other.
+  // Every two-way link that is ever up. Empty where every node may send to every other.
   std::vector<std::pair<std::uint32_t, std::uint32_t>> links{};
   // Each node before the first step.
   std::vector<View> initial{};

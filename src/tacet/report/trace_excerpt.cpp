@@ -39,9 +39,13 @@ class Excerpt {
     return nodes_[node] != absent;
   }
 
+  void renumber(std::optional<std::uint32_t>& node) const {
+    if (node) node = nodes_[*node];
+    if (node == absent) node.reset();
+  }
+
   Trace::View renumbered(Trace::View view) const {
-    if (view.points_to) view.points_to = nodes_[*view.points_to];
-    if (view.points_to == absent) view.points_to.reset();
+    renumber(view.points_to);
     for (std::uint32_t& waiter : view.queue) waiter = nodes_[waiter];
     std::erase(view.queue, absent);
     return view;
@@ -55,6 +59,8 @@ class Excerpt {
       messages_.push_back(copy_message(whole_.messages[messages_.size()]));
     }
     step.node = nodes_[step.node];
+    renumber(step.link_up);
+    renumber(step.link_down);
     step.after = renumbered(std::move(step.after));
     part_.steps.push_back(std::move(step));
     return true;

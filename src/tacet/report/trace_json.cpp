@@ -40,6 +40,8 @@ Object step_record(const Trace& trace, std::size_t index, Array sent, const Trac
   Object record{{"step", index + 1}, {"time", step.time}, {"node", step.node}, {"text", step.text}};
   if (step.received) record.emplace_back("received", *step.received);
   if (step.lost) record.emplace_back("lost", true);
+  if (step.link_up) record.emplace_back("link_up", *step.link_up);
+  if (step.link_down) record.emplace_back("link_down", *step.link_down);
   record.emplace_back("sent", std::move(sent));
   record.emplace_back("state", state_record(state));
   return record;

@@ -1,1 +1,1 @@
-tacet_library(sim FOLDERS . mutex PUBLIC tacet::faulty tacet::model Threads::Threads PRIVATE fmt::fmt)
+tacet_library(sim FOLDERS . mutex termination PUBLIC tacet::faulty tacet::graph tacet::model Threads::Threads PRIVATE fmt::fmt)

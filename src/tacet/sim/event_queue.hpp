@@ -6,8 +6,8 @@
 #include <cstddef>
 #include <cstdint>
 #include <limits>
+#include <map>
 #include <memory>
-#include <tuple>
 #include <utility>
 #include <vector>
 
@@ -19,7 +19,7 @@ namespace tacet::sim {
 //
 // A timing wheel makes both operations constant in time: each of the next `span` ticks has a bucket, and a
 // bitmap finds the first that is not empty. A bucket is a chain of small arrays, so a million events in
-// flight are still read in address order. The rare event beyond the wheel waits in a heap.
+// flight are still read in address order. The rare event beyond the wheel waits in a sorted map.
 template <class Event>
 class EventQueue {
  public:
@@ -43,12 +43,14 @@ class EventQueue {
   }
 
   // `time` must not be before now().
-  void push(Ticks time, Event event) {
-    if (time - now_ < span) [[likely]] {
-      append(time) = std::move(event);
-    } else {
-      push_distant(time, std::move(event));
+  void push(Ticks time, Event event) { place(time) = std::move(event); }
+
+  // The same, for a caller that fills in the event where it will wait. What is there now is stale.
+  Event& place(Ticks time) {
+    if (time - now_ >= span) [[unlikely]] {
+      return place_distant(time);
     }
+    return append(time);
   }
 
   // Advances now() to the earliest event and removes it. The queue must not be empty.
@@ -82,6 +84,18 @@ class EventQueue {
     return index < 2 * chunk_size ? &bucket.head->next->events[index - chunk_size] : nullptr;
   }
 
+  // Calls visit(Event&) for every event, in an order that depends only on the queue's history.
+  void for_each(const auto& visit) {
+    for (const Bucket& bucket : buckets_) {
+      Chunk* chunk = bucket.head;
+      for (std::uint32_t index = bucket.read; index < bucket.read + bucket.count; ++index) {
+        if (index > 0 && index % chunk_size == 0) chunk = chunk->next;
+        visit(chunk->events[index % chunk_size]);
+      }
+    }
+    for (auto& [time, event] : distant_) visit(event);
+  }
+
  private:
   static constexpr Ticks span = 2048;
   static constexpr std::uint32_t chunk_size = 8;
@@ -99,15 +113,6 @@ class EventQueue {
     std::uint32_t room = 0;  // Free places in tail.
     std::uint32_t count = 0;
   };
-  struct Distant {
-    Ticks time;
-    std::uint64_t order;
-    Event event;
-  };
-
-  static bool later(const Distant& a, const Distant& b) {
-    return std::tie(a.time, a.order) > std::tie(b.time, b.order);
-  }
 
   Event& append(Ticks time) {
     Bucket& bucket = buckets_[time % span];
@@ -138,19 +143,16 @@ class EventQueue {
     __builtin_prefetch(bucket.head->next);
   }
 
-  [[gnu::noinline]] void push_distant(Ticks time, Event event) {
-    distant_.push_back({time, distant_pushed_++, std::move(event)});
-    std::push_heap(distant_.begin(), distant_.end(), later);
-    next_distant_ = distant_.front().time;
+  [[gnu::noinline]] Event& place_distant(Ticks time) {
+    next_distant_ = std::min(next_distant_, time);
+    return distant_.emplace(time, Event{})->second;
   }
 
   // Runs as soon as the wheel reaches an event's tick, so it precedes whatever is pushed there directly.
   [[gnu::noinline]] void admit_distant() {
     while (next_distant_ - now_ < span) {
-      std::pop_heap(distant_.begin(), distant_.end(), later);
-      append(next_distant_) = std::move(distant_.back().event);
-      distant_.pop_back();
-      next_distant_ = distant_.empty() ? never : distant_.front().time;
+      append(next_distant_) = std::move(distant_.extract(distant_.begin()).mapped());
+      next_distant_ = distant_.empty() ? never : distant_.begin()->first;
     }
   }
 
@@ -161,8 +163,7 @@ class EventQueue {
   std::vector<Bucket> buckets_ = std::vector<Bucket>(span);
   std::vector<Chunk*> spare_;
   std::vector<std::unique_ptr<std::array<Chunk, chunks_per_slab>>> slabs_;
-  std::vector<Distant> distant_;
-  std::uint64_t distant_pushed_ = 0;
+  std::multimap<Ticks, Event> distant_;
 };
 
 }  // namespace tacet::sim

@@ -4,6 +4,7 @@
 
 #include "tacet/base/error.hpp"
 #include "tacet/cli/console.hpp"
+#include "tacet/cli/lab/sim_rows.hpp"
 #include "tacet/cli/lab/trace_option.hpp"
 #include "tacet/sim/mutex/simulate.hpp"
 
@@ -55,11 +56,6 @@ std::string replay_command(const exclusion::Info& info, const sim::MutexSetup& s
     if (setup.timing->delay_bound) command += fmt::format(" --delay-bound {}", *setup.timing->delay_bound);
   }
   return command + fmt::format(" --trials 1 --seed {}", seed);
-}
-
-void add_mean(report::Row& row, const std::string& name, const sim::Summary& summary) {
-  row.emplace_back(name, summary.count() > 0 ? report::Value(summary.mean()) : report::Value());
-  row.emplace_back(name + "_ci95", summary.ci95());
 }
 
 report::Row row_for(const exclusion::Info& info, const sim::MutexSetup& setup,

@@ -1,6 +1,10 @@
 /* exported Network */
 
-/** @typedef {[number, number]} Point */
+/**
+ * @typedef {[number, number]} Point
+ * @typedef {"absent" | "white" | "query" | "echo"} Look
+ * @typedef {{ends: [number, number], steps: number[], looks: Look[]}} Link From each step on, it has that look.
+ */
 
 const MARGIN = 34;
 
@@ -25,14 +29,27 @@ class Network {
     /** @type {Map<string, string>} */
     this.colours = new Map();
 
-    /** @type {Map<number, {ends: [number, number], steps: number[], tones: Tone[]}>} When each link changes colour. */
-    this.links = new Map(run.header.links.map((ends) => [this.linkKey(...ends), { ends, steps: [], tones: [] }]));
-    for (const { from, to, tone, sentAt } of run.messages) {
-      const link = this.links.get(this.linkKey(from, to));
-      if (!link || (tone !== "query" && tone !== "echo")) continue;
-      link.steps.push(sentAt);
-      link.tones.push(tone);
+    /** @type {Map<number, Link>} */
+    this.links = new Map(run.header.links.map((ends) => [this.linkKey(...ends), { ends, steps: [0], looks: ["white"] }]));
+    for (const { step, node, sent, link_up: gained, link_down: lost } of run.steps) {
+      if (gained !== undefined) this.change(node, gained, step, "white");
+      if (lost !== undefined) this.change(node, lost, step, "absent");
+      for (const { to, tone } of sent) if (tone === "query" || tone === "echo") this.change(node, to, step, tone);
     }
+  }
+
+  /**
+   * @param {number} a
+   * @param {number} b
+   * @param {number} step
+   * @param {Look} look
+   */
+  change(a, b, step, look) {
+    const link = this.links.get(this.linkKey(a, b));
+    if (!link) return;
+    if (look === "white" && link.looks.length === 1) link.looks[0] = "absent";
+    link.steps.push(step);
+    link.looks.push(look);
   }
 
   /**
@@ -116,9 +133,9 @@ class Network {
   /** @param {number} position */
   drawLinks(position) {
     const lines = { white: { colour: "--faint", dash: [], width: 1 }, query: TONE_LINES.query, echo: TONE_LINES.echo };
-    for (const [tone, line] of Object.entries(lines)) {
-      for (const { ends, steps, tones } of this.links.values()) {
-        if ((tones[countUpTo(steps, position) - 1] ?? "white") !== tone) continue;
+    for (const [look, line] of Object.entries(lines)) {
+      for (const { ends, steps, looks } of this.links.values()) {
+        if (looks[countUpTo(steps, position) - 1] !== look) continue;
         this.pen.beginPath();
         this.pen.moveTo(...this.points[ends[0]]);
         this.pen.lineTo(...this.points[ends[1]]);

@@ -8,7 +8,7 @@
  *            variables: Record<string, string>}} View
  * @typedef {{id: number, to: number, tone: Tone, text: string}} Sent
  * @typedef {{step: number, time: number, node: number, text: string, received?: number, lost?: boolean,
- *            sent: Sent[], state: View}} Step
+ *            link_up?: number, link_down?: number, sent: Sent[], state: View}} Step
  * @typedef {{title: string, timed: boolean, nodes: {name: string, state: View}[],
  *            links: [number, number][]}} Header
  * @typedef {Sent & {from: number, sentAt: number, endsAt: number, lost: boolean, overtaken: boolean}} Message

@@ -1,0 +1,13 @@
+#include "tacet/protocol/faulty/termination.hpp"
+#include "tacet/sim/termination/machines.hpp"
+#include "tacet/sim/termination/simulate.hpp"
+
+namespace tacet::sim {
+
+std::vector<TerminationAlgorithm> termination_algorithms() {
+  std::vector<TerminationAlgorithm> all;
+  faulty::for_each_termination_machine([&](auto variants) { add_algorithms(all, variants); });
+  return all;
+}
+
+}  // namespace tacet::sim

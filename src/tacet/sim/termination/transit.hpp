@@ -1,0 +1,90 @@
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <cstring>
+
+#include "tacet/sim/event_queue.hpp"
+#include "tacet/sim/fifo_links.hpp"
+#include "tacet/sim/termination/network.hpp"
+#include "tacet/sim/termination/setup.hpp"
+
+namespace tacet::sim::detection {
+
+// It has the same layout for every algorithm, so that the simulator is compiled once.
+struct Event {
+  enum class Kind : std::uint8_t { control, basic, timer, work_done, start, fault, cancelled };
+  static constexpr std::size_t payload_size = 32;
+  // A basic message's payload is the detector's tag, the sender's snapshot epoch and the workload's content.
+  static constexpr std::size_t tag_size = 20;
+  static constexpr std::size_t epoch_at = 20;
+  static constexpr std::size_t content_at = 24;
+
+  NodeId to;
+  NodeId from;
+  // A message's number in the trace, a timer's generation, or a fault's kind.
+  std::uint32_t number;
+  Kind kind;
+  alignas(8) std::array<std::byte, payload_size> payload;
+
+  template <class Plain>
+  Plain read(std::size_t at = 0) const {
+    Plain value;
+    std::memcpy(static_cast<void*>(&value), &payload[at], sizeof value);
+    return value;
+  }
+  void write(const auto& value, std::size_t at = 0) { std::memcpy(&payload[at], &value, sizeof value); }
+};
+
+// Everything that is on its way: messages, timers and faults.
+class Transit {
+ public:
+  // `routes` is null unless control messages are routed.
+  Transit(const TerminationSetup& setup, const Network& network, const Routes* routes, Random random)
+      : delay_(setup.delay),
+        random_(random),
+        fifo_(setup.fifo),
+        direct_(!fifo_ && routes == nullptr),
+        network_(network),
+        routes_(routes) {}
+
+  // The caller fills in the payload.
+  Event& send(Event::Kind kind, NodeId from, NodeId to) {
+    Ticks arrival = queue_.now() + delay_.draw(random_);
+    if (!direct_) [[unlikely]] {
+      arrival = held_up(kind, from, to, arrival);
+    }
+    Event& event = queue_.place(arrival);
+    event.to = to;
+    event.from = from;
+    event.kind = kind;
+    return event;
+  }
+
+  void schedule(Ticks after, Event::Kind kind, NodeId node, std::uint32_t number = 0) {
+    queue_.push(queue_.now() + after,
+                {.to = node, .from = node, .number = number, .kind = kind, .payload = {}});
+  }
+
+  EventQueue<Event>& queue() { return queue_; }
+  Ticks now() const { return queue_.now(); }
+  // The hops of control messages beyond the first of each.
+  std::uint64_t extra_hops() const { return extra_hops_; }
+
+ private:
+  Ticks held_up(Event::Kind kind, NodeId from, NodeId to, Ticks arrival);
+
+  EventQueue<Event> queue_;
+  Delay delay_;
+  Random random_;
+  bool fifo_;
+  bool direct_;
+  const Network& network_;
+  const Routes* routes_;
+  FifoLinks fifo_links_;
+  std::uint64_t extra_hops_ = 0;
+};
+
+}  // namespace tacet::sim::detection
