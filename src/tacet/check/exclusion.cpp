@@ -117,13 +117,15 @@ class ExclusionModel final : public NetworkModel {
     judge(turn, truth, transition);
   }
 
+  const Transition* delivery(const Local& local, const Envelope& envelope) const override {
+    return &space().transition(local, Input::message + envelope.serial.number, [&](Transition& made) {
+      made.consumed = &envelope;
+      work_out({Input::message, envelope.from, envelope.body}, made);
+    });
+  }
+
   void receive(Turn& turn, const model::ExclusionTruth& truth, const Envelope& envelope) const {
-    const Local& local = *turn.now.nodes[envelope.to];
-    const Transition& transition =
-        space().transition(local, Input::message + envelope.serial.number, [&](Transition& made) {
-          made.consumed = &envelope;
-          work_out({Input::message, envelope.from, envelope.body}, made);
-        });
+    const Transition& transition = *delivery(*turn.now.nodes[envelope.to], envelope);
     if (Step* step = offer(turn, transition, envelope.duty)) step->command = command("deliver", envelope);
     judge(turn, truth, transition);
   }

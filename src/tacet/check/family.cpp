@@ -66,6 +66,10 @@ const Family& family_of(const Setup& setup, std::span<const Family> families) {
 std::unique_ptr<Model> make_model(Setup setup, std::span<const Family> families) {
   const Family& family = family_of(setup, families);
   std::vector<std::string> known{"algorithm"};
+  if (!family.reduction.empty()) {
+    known.push_back(family.reduction);
+    if (setup.find(family.reduction) == nullptr) setup.set(family.reduction, "no");
+  }
   for (const Setting& setting : family.settings) {
     known.push_back(setting.name);
     if (!setting.fallback.empty() && setup.find(setting.name) == nullptr)

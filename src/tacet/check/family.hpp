@@ -59,6 +59,8 @@ struct Family {
   std::string examples;  // Lines for --help.
   std::vector<Choice> algorithms;
   std::vector<Setting> settings;  // Beside `algorithm`.
+  // The name of a flag that shrinks the search, or empty. No command offers it, but verify() tries it.
+  std::string reduction;
   // Gets a value for every setting. Throws UsageError.
   std::function<std::unique_ptr<Model>(const Setup&)> make;
 };

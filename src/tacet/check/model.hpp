@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -136,6 +137,13 @@ class Model {
 
   // Whether runs can go on for ever, so that the search must also look for fair cycles.
   virtual bool has_cycles() const { return false; }
+
+  // Whether the family's reduction has left anything out so far.
+  virtual bool has_reduced() const { return false; }
+
+  // Asked after a search that found no fault: whether what was left out could not have mattered. It gives
+  // up, with false, once `may_go_on` says no.
+  virtual bool confirm_reduction(const std::function<bool()>& /*may_go_on*/) const { return true; }
 
   // Explains a fair cycle on which `goal` is never reached.
   virtual std::string starved(unsigned /*goal*/) const { return "the run goes on for ever without progress"; }

@@ -31,10 +31,13 @@ std::vector<Setting> NetworkOptions::settings() {
 
 NetworkOptions NetworkOptions::from(const Setup& setup, bool needs_fifo) {
   const std::size_t links = setup.choice("links", {"declared", "fifo", "unordered"});
-  return {.fifo = links == 0 ? needs_fifo : links == 1,
-          .forever = setup.flag("forever"),
-          .stamp_gap = setup.count("stamp-gap", 2, 16),
-          .backlog = setup.count("backlog", 0, 100)};
+  NetworkOptions options{.fifo = links == 0 ? needs_fifo : links == 1,
+                         .forever = setup.flag("forever"),
+                         .stamp_gap = setup.count("stamp-gap", 2, 16),
+                         .backlog = setup.count("backlog", 0, 100)};
+  // A message that waits in a FIFO link holds others up, and renumbering hides what becomes of a stamp.
+  options.drop_ignored = setup.flag("drop-ignored") && !options.fifo && !options.forever;
+  return options;
 }
 
 NetworkModel::NetworkModel(std::vector<std::string> names, std::vector<std::unique_ptr<Process>> processes,
@@ -58,6 +61,7 @@ std::string NetworkModel::initial() const {
 void NetworkModel::expand(std::string_view state, Moves& moves) const {
   thread_local Turn turn;
   turn.moves = &moves;
+  turn.dropped.clear();
   space_.unpack(state, turn.now);
   add_moves(turn);
 }
@@ -66,6 +70,35 @@ const Local& NetworkModel::local_in(std::string_view state, NodeId node) const {
   World world;
   space_.unpack(state, world);
   return *world.nodes[node];
+}
+
+void NetworkModel::drop_ignored(Turn& turn, NodeId mover) const {
+  turn.dropped.clear();
+  if (!can_only_arrive(turn.next)) return;
+  // Only a message that is new, or whose receiver has changed, can have become one to ignore.
+  const bool all_new = !can_only_arrive(turn.now);
+  std::erase_if(turn.next.flight, [&](const Envelope* envelope) {
+    const Local* receiver = turn.next.nodes[envelope->to];
+    if (!all_new && envelope->from != mover && envelope->to != mover) return false;
+    const Transition* transition = delivery(*receiver, *envelope);
+    if (transition == nullptr || !transition->ignores) return false;
+    turn.moves->saw(transition->events);
+    turn.dropped.push_back(envelope);
+    return true;
+  });
+  if (!turn.dropped.empty() && !has_reduced_) has_reduced_ = true;
+}
+
+bool NetworkModel::confirm_reduction(const std::function<bool()>& may_go_on) const {
+  if (!has_reduced_) return true;
+  return space_.ignores_for_good(
+      [this](const Local& local, const Envelope& envelope) { return delivery(local, envelope); }, may_go_on);
+}
+
+void NetworkModel::explain_dropped(Turn& turn) const {
+  for (const Envelope* envelope : std::exchange(turn.dropped, {})) {
+    turn.moves->step()->outcomes.push_back(command("ignored:", *envelope));
+  }
 }
 
 void NetworkModel::explain(Turn& turn, const Transition& transition) const {

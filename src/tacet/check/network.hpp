@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <atomic>
 #include <cstdint>
 #include <memory>
 #include <optional>
@@ -20,6 +21,9 @@ struct NetworkOptions {
   bool forever = false;
   std::uint32_t stamp_gap = 0;
   std::uint32_t backlog = 0;
+  // The reduction: deliver at once each message that its receiver would ignore. A stale message otherwise
+  // doubles the states for as long as it is in flight.
+  bool drop_ignored = false;
 
   static std::vector<Setting> settings();
   static NetworkOptions from(const Setup& setup, bool needs_fifo);
@@ -32,6 +36,7 @@ Family with_algorithms(Family family, std::vector<Algorithm> algorithms, auto ma
   for (const Algorithm& algorithm : algorithms) {
     family.algorithms.push_back({std::string(algorithm.info.name), std::string(algorithm.info.summary)});
   }
+  family.reduction = "drop-ignored";
   family.make = [algorithms = std::move(algorithms), make](const Setup& setup) {
     const auto named = [&](const Algorithm& one) { return one.info.name == setup.text("algorithm"); };
     return make(*std::find_if(algorithms.begin(), algorithms.end(), named), setup);
@@ -47,6 +52,8 @@ class NetworkModel : public Model {
   std::vector<std::string> node_names() const final { return names_; }
   std::vector<std::string> events() const final { return space_.events(); }
   bool has_cycles() const final { return options_.forever || space_.may_cycle(); }
+  bool has_reduced() const final { return has_reduced_; }
+  bool confirm_reduction(const std::function<bool()>& may_go_on) const final;
   std::size_t memory() const final { return space_.memory(); }
 
  protected:
@@ -56,6 +63,7 @@ class NetworkModel : public Model {
     World now;
     World next;
     std::string buffer;
+    std::vector<const Envelope*> dropped;
   };
 
   NetworkModel(std::vector<std::string> names, std::vector<std::unique_ptr<Process>> processes,
@@ -63,19 +71,27 @@ class NetworkModel : public Model {
 
   virtual void add_moves(Turn& turn) const = 0;
 
+  // What the node does with the message, or null if it cannot take it in that state.
+  virtual const Transition* delivery(const Local& local, const Envelope& envelope) const = 0;
+
+  // Whether a message in flight can matter only by arriving.
+  virtual bool can_only_arrive(const World& /*world*/) const { return true; }
+
   // Gives the next node its first state, which its process has now.
   void begin_with(const RoleBytes& role);
 
   // Adds the move to turn.next, or to where `transition` leads. Both return where to put the command, as
   // Moves::step() does.
-  Step* commit(Turn& turn, Duty duty) const {
+  Step* commit(Turn& turn, NodeId mover, Duty duty) const {
+    if (options_.drop_ignored) drop_ignored(turn, mover);
     turn.moves->add(space_.pack(turn.next, turn.buffer), duty);
+    if (turn.moves->narrating()) explain_dropped(turn);
     return turn.moves->step();
   }
   Step* offer(Turn& turn, const Transition& transition, Duty duty) const {
     turn.next = turn.now;
     turn.next.apply(transition);
-    Step* step = commit(turn, duty);
+    Step* step = commit(turn, transition.next->node, duty);
     account(turn, transition);
     return step;
   }
@@ -111,12 +127,15 @@ class NetworkModel : public Model {
   Space& space() const { return space_; }
 
  private:
+  void drop_ignored(Turn& turn, NodeId mover) const;
+  void explain_dropped(Turn& turn) const;
   void explain(Turn& turn, const Transition& transition) const;
 
   std::vector<std::string> names_;
   std::vector<std::unique_ptr<Process>> processes_;
   NetworkOptions options_;
   mutable Space space_;  // A cache, and safe for threads.
+  mutable std::atomic<bool> has_reduced_ = false;
   World initial_;
 };
 

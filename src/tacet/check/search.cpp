@@ -91,6 +91,7 @@ class Search {
     }
     --depth_;
     if (model_.has_cycles()) seek_cycle();
+    if (!stopped_) result_.reduction_held = model_.confirm_reduction([this] { return within_budget(); });
   }
 
   void expand_level(std::size_t begin) {

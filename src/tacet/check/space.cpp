@@ -6,6 +6,7 @@
 #include <bit>
 #include <cstring>
 #include <new>
+#include <unordered_set>
 #include <utility>
 
 #include "tacet/base/error.hpp"
@@ -125,6 +126,9 @@ const Transition& Space::learn(const Local& local, std::uint64_t key,
     transition.fault = {Verdict::violation, error.what()};
   }
   for (const Envelope* sent : transition.sends) transition.events |= sent->event;
+  transition.ignores = transition.consumed != nullptr && transition.next == &local &&
+                       transition.sends.empty() && transition.facts == 0 &&
+                       transition.fault.verdict == Verdict::ok;
   memory_ += sizeof transition + table_bytes_per_entry;
   const Transition& kept = transitions_.emplace_back(std::move(transition));
   transition_memo_.add(key, &kept);
@@ -207,6 +211,33 @@ const Local* Space::restamp(const Local& local, const StampVisitor& visit) {
 const Envelope* Space::restamp(Envelope envelope, const StampVisitor& visit) {
   envelope.codec->visit_stamps(envelope.body, visit);
   return intern(std::move(envelope));
+}
+
+bool Space::ignores_for_good(const std::function<const Transition*(const Local&, const Envelope&)>& delivery,
+                             const std::function<bool()>& may_go_on) {
+  std::unordered_map<const Local*, std::vector<const Local*>> successors;
+  std::unordered_map<const Envelope*, std::vector<const Local*>> ignorers;
+  {
+    const std::scoped_lock lock(mutex_);
+    for (const Transition& transition : transitions_) {
+      if (transition.ignores) ignorers[transition.consumed].push_back(transition.previous);
+      if (transition.next != transition.previous) successors[transition.previous].push_back(transition.next);
+    }
+  }
+  for (auto& [envelope, pending] : ignorers) {
+    if (!may_go_on()) return false;
+    std::unordered_set<const Local*> seen(pending.begin(), pending.end());
+    while (!pending.empty()) {
+      const Local* local = pending.back();
+      pending.pop_back();
+      const Transition* transition = delivery(*local, *envelope);
+      if (transition != nullptr && !transition->ignores) return false;
+      for (const Local* next : successors[local]) {
+        if (seen.insert(next).second) pending.push_back(next);
+      }
+    }
+  }
+  return true;
 }
 
 // Around a cycle, every local state and message that is used up is also made, and the other way round. So

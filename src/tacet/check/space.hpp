@@ -62,6 +62,11 @@ class Space {
   // Whether the transitions met so far could form a cycle of global states. False is certain.
   bool may_cycle();
 
+  // Whether a message that a node ignores in one state is ignored in every state that it was seen to reach
+  // from there. delivery(local, envelope) is null if the node cannot take the message in that state.
+  bool ignores_for_good(const std::function<const Transition*(const Local&, const Envelope&)>& delivery,
+                        const std::function<bool()>& may_go_on);
+
   std::vector<std::string> events();
   std::size_t memory() const { return memory_; }
 

@@ -41,6 +41,11 @@ void TerminationModel::add_faults(Turn& turn, const Census& census) const {
   }
 }
 
+// Losing even a stale message makes its sender act.
+bool TerminationModel::can_only_arrive(const World& world) const {
+  return !rules_.info.tolerates.lost_control || Spent::in(world).faults == rules_.faults;
+}
+
 void TerminationModel::begin_fault(Turn& turn) const {
   Spent spent = Spent::in(turn.now);
   ++spent.faults;

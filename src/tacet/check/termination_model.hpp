@@ -120,6 +120,7 @@ class TerminationModel final : public NetworkModel {
 
   // termination_faults.cpp
   void add_faults(Turn& turn, const Census& census) const;
+  bool can_only_arrive(const World& world) const override;
   void add_loss(Turn& turn, std::size_t index) const;
   void add_link(Turn& turn, NodeId one, NodeId other) const;
   void add_cut(Turn& turn, const Census& census, NodeId node, NodeMask peers, bool leaves) const;
@@ -128,7 +129,7 @@ class TerminationModel final : public NetworkModel {
 
   // termination_node.cpp
   const Transition& on(const Local& local, Input::Kind kind, NodeId peer = 0) const;
-  const Transition& on(const Local& local, const Envelope& envelope) const;
+  const Transition* delivery(const Local& local, const Envelope& envelope) const override;
   const Transition& on_begin(const Local& local, Outset outset) const;
   const Transition& on_vanish(const Local& local) const;
   void work_out(const Input& input, Transition& transition) const;

@@ -45,9 +45,7 @@ void TerminationModel::add_moves(Turn& turn) const {
   for (const Local* local : now.nodes) add_work(turn, *local, census);
   for (std::size_t i = 0; i < now.flight.size(); ++i) {
     const Envelope& envelope = *now.flight[i];
-    if (now.heads_queue(i) && (envelope.basic || role(*now.nodes[envelope.to]).phase == Phase::passive)) {
-      add_delivery(turn, envelope);
-    }
+    if (now.heads_queue(i)) add_delivery(turn, envelope);
   }
   if (const Spent spent = Spent::in(now); spent.faults < rules_.faults && spent.overtime == 0)
     add_faults(turn, census);
@@ -121,8 +119,10 @@ void TerminationModel::add_action(Turn& turn, const Local& local, Input::Kind ki
 }
 
 void TerminationModel::add_delivery(Turn& turn, const Envelope& envelope) const {
+  const Transition* transition = delivery(*turn.now.nodes[envelope.to], envelope);
+  if (transition == nullptr) return;
   turn.next = turn.now;
-  if (Step* step = add_move(turn, std::array{&on(*turn.now.nodes[envelope.to], envelope)}, envelope.duty)) {
+  if (Step* step = add_move(turn, std::array{transition}, envelope.duty)) {
     step->command = command("deliver", envelope);
   }
 }
@@ -138,7 +138,7 @@ Step* TerminationModel::add_move(Turn& turn, std::span<const Transition* const> 
     const Outset outset = outset_in(turn.next);
     if (outset != role(*transition->next).outset) turn.next.apply(on_begin(*transition->next, outset));
   }
-  Step* step = commit(turn, duty);
+  Step* step = commit(turn, transitions[0]->next->node, duty);
   if (fault.verdict != Verdict::ok) turn.moves->blame_move(fault.verdict, fault.why);
   for (const Transition* transition : transitions) account(turn, *transition);
   return step;

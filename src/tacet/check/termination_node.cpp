@@ -18,8 +18,9 @@ const Transition& TerminationModel::on(const Local& local, Input::Kind kind, Nod
   });
 }
 
-const Transition& TerminationModel::on(const Local& local, const Envelope& envelope) const {
-  return space().transition(local, key(Input::control, envelope.serial.number), [&](Transition& made) {
+const Transition* TerminationModel::delivery(const Local& local, const Envelope& envelope) const {
+  if (!envelope.basic && role(local).phase != Phase::passive) return nullptr;
+  return &space().transition(local, key(Input::control, envelope.serial.number), [&](Transition& made) {
     made.consumed = &envelope;
     work_out({envelope.basic ? Input::basic : Input::control, envelope.from, envelope.body}, made);
   });

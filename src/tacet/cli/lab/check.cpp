@@ -9,6 +9,7 @@
 
 #include "tacet/base/error.hpp"
 #include "tacet/check/scenario.hpp"
+#include "tacet/check/verify.hpp"
 #include "tacet/cli/console.hpp"
 #include "tacet/cli/lab/trace_option.hpp"
 
@@ -32,6 +33,7 @@ struct Arguments {
   std::uint32_t megabytes = default_megabytes();
   double seconds = 600;
   std::uint32_t threads = 0;
+  bool full = false;
   std::string save;
   std::vector<std::string> traces;
   report::Format format{};
@@ -145,10 +147,11 @@ class Report {
  public:
   Report(const Arguments& arguments, bool several) : arguments_(arguments), several_(several) {}
 
-  void add(const Job& job, const check::Model& model, const check::Result& result) {
+  void add(const Job& job, const check::Verification& verification) {
+    const auto& [setup, model, result] = verification;
     const ExitStatus status = exit_status(result.finding.verdict);
     const check::Run& run = status == success ? result.sample : result.counterexample;
-    const std::string scenario = write_scenario(job.setup, model, run, result.finding);
+    const std::string scenario = write_scenario(setup, *model, run, result.finding);
     table_.push_back(job.row(result, arguments_.format));
     if (arguments_.format == report::Format::json && status == fault_found) {
       table_.back().emplace_back("scenario", scenario);
@@ -161,7 +164,7 @@ class Report {
     if (status == gave_up) return;
     scenario_ = scenario;
     if (arguments_.traces.empty()) return;
-    trace_ = trace_of(job.setup, model, run, result.finding);
+    trace_ = trace_of(setup, *model, run, result.finding);
     trace_.command = fmt::format("{} check {}", program_name(), job.options());
   }
 
@@ -214,8 +217,8 @@ int run_checks(const Arguments& arguments) {
   }
   Report report(arguments, jobs.size() > 1);
   for (const Job& job : jobs) {
-    const auto model = make_model(job.setup, arguments.families);
-    report.add(job, *model, search(*model, budget));
+    report.add(job, verify(job.setup, arguments.families, budget,
+                           arguments.full ? check::Reduction::none : check::Reduction::allowed));
   }
   return report.finish();
 }
@@ -260,6 +263,7 @@ Command family_command(std::vector<check::Family> families) {
                  "Give up on a search after this long; 0 is never (default 600)");
   command.option("--threads", "COUNT", arguments.threads,
                  "How many threads search (default: one for each core)");
+  command.flag("--no-reduction", arguments.full, "Keep even the states that differ only in ignored messages");
   command.option("--save", "FILE", arguments.save,
                  "Write the counterexample, or else a sample run, as a scenario");
   trace_option(command, arguments.traces);

@@ -1,0 +1,24 @@
+#pragma once
+
+#include <memory>
+#include <span>
+
+#include "tacet/check/family.hpp"
+#include "tacet/check/search.hpp"
+
+namespace tacet::check {
+
+enum class Reduction : std::uint8_t { allowed, none };
+
+struct Verification {
+  Setup setup;  // Of `model`, to which the result's runs belong.
+  std::unique_ptr<Model> model;
+  Result result;
+};
+
+// Searches the model that `setup` names. The family's reduction, if it has one, is tried first. The full
+// search follows if the reduction turns out not to hold, or to find the shortest way to a fault.
+Verification verify(const Setup& setup, std::span<const Family> families, const Budget& budget = {},
+                    Reduction reduction = Reduction::allowed);
+
+}  // namespace tacet::check
