@@ -5,4 +5,8 @@ function(tacet_example file)
   target_link_libraries(${name} PRIVATE ${ARGN})
 endfunction()
 
+tacet_example(hello_mailbox.cpp tacet::tacet)
+tacet_example(hello_mutex.cpp tacet::tacet)
+tacet_example(hello_hosts.cpp tacet::tcp)
+
 tacet_add_folders()

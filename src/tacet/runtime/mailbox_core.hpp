@@ -10,6 +10,7 @@
 #include <optional>
 #include <span>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "tacet/runtime/batcher.hpp"
@@ -73,7 +74,7 @@ class MailboxCore : private Batcher::Sink {
   // How many phases have ended.
   std::uint64_t phase() const { return detector_.phase(); }
   // Keeps the phase open, and this rank free to send, for as long as the result lives.
-  [[nodiscard]] auto hold(std::string_view label = {}) { return detector_.hold(std::string(label)); }
+  [[nodiscard]] Detector::Hold hold(std::string label = "a hold") { return detector_.hold(std::move(label)); }
   // Adds to a reduction that every rank can read with `result` once the phase has ended.
   template <class T>
   void contribute(Reduce reduction, T value, std::uint32_t slot = 0) {
@@ -88,7 +89,7 @@ class MailboxCore : private Batcher::Sink {
   const MailboxStatistics& statistics() const { return statistics_; }
 
  protected:
-  MailboxCore(Transport& transport, const MailboxOptions& options, std::size_t types);
+  MailboxCore(Transport& transport, Detector* parent, const MailboxOptions& options, std::size_t types);
   ~MailboxCore();
 
  private:
@@ -105,9 +106,6 @@ class MailboxCore : private Batcher::Sink {
     Channel direct;
     Channel relayed;
   };
-  enum class Outcome : std::uint8_t { worked, waiting, ended };
-  // That the rank before this one in a ring has destroyed its mailbox is the only news on this channel.
-  void check_for_leaver();
 
   void set_handler(std::uint32_t type, Handler handler);
   std::byte* begin_run(Rank to, std::uint32_t type, std::size_t bytes);
@@ -118,7 +116,8 @@ class MailboxCore : private Batcher::Sink {
   void ship(Leg leg, Buffer batch) override;
   void keep_within_bound();
 
-  Outcome advance(const Step& step);
+  bool serve(const Step& step);
+  bool take_step(const Step& step);
   bool receive();
   bool receive_from(Channel& channel);
   void unpack(const Buffer& batch);
@@ -134,7 +133,6 @@ class MailboxCore : private Batcher::Sink {
   Routes routes_;
   Detector detector_;
   std::array<Lanes, 2> lanes_;
-  Channel leavers_;
   Batcher batcher_;
   std::vector<Handler> handlers_;
   std::deque<Buffer> local_;  // Batches from this rank to itself.
@@ -142,11 +140,9 @@ class MailboxCore : private Batcher::Sink {
 
   bool in_handler_ = false;
   bool in_step_ = false;
-  bool shipped_ = false;     // Since a send last looked at the backlog.
-  bool phase_used_ = false;  // This rank has sent or waited in the current phase.
+  bool shipped_ = false;  // Since a send last looked at the backlog.
   double flushed_at_ = 0;
-  std::uint32_t idle_rounds_ = 0;
-  std::optional<std::uint64_t> leaver_phase_;
+  std::optional<std::uint64_t> last_sending_phase_;
   int exceptions_at_start_ = std::uncaught_exceptions();
   MailboxStatistics statistics_;
 };

@@ -5,3 +5,7 @@ tacet_library(transport
 if(TACET_WITH_MPI)
   tacet_library(transport_mpi SOURCES mpi.cpp PUBLIC tacet::transport MPI::MPI_CXX)
 endif()
+
+if(TACET_WITH_TCP)
+  tacet_library(tcp SOURCES tcp.cpp PUBLIC tacet::tacet PRIVATE tacet::net)
+endif()

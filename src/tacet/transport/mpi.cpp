@@ -312,7 +312,11 @@ bool MpiTransport::close() noexcept {
   int finalized = 0;
   MPI_Finalized(&finalized);
   if (finalized == 0) {
-    leave();
+    try {
+      finish();
+    } catch (const std::exception& error) {
+      fail(error.what());
+    }
     const double deadline = MPI_Wtime() + closing_grace_seconds;
     try {
       closed = wire_->close([&] { return failed() && MPI_Wtime() > deadline; });

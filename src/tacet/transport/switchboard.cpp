@@ -13,6 +13,7 @@ namespace {
 constexpr unsigned kind_bits = 8;
 constexpr std::uint64_t last_channel = 0;
 constexpr std::size_t max_reason_bytes = 4096;
+constexpr std::string_view unread_batch = "messages came for a Mailbox that this rank has destroyed";
 constexpr auto release_interval = std::chrono::milliseconds(20);
 
 Buffer number_payload(std::uint64_t number) { return Buffer(std::as_bytes(std::span(&number, 1))); }
@@ -45,6 +46,10 @@ Line& Switchboard::open() {
 
 void Switchboard::close(Line& line) noexcept {
   const std::scoped_lock lock(mutex_);
+  const auto is_batch = [](const Line::Parked& parked) { return parked.metered; };
+  if (std::uncaught_exceptions() == 0 && std::any_of(line.parked.begin(), line.parked.end(), is_batch)) {
+    spread_failure(unread_batch);
+  }
   const std::uint64_t id = line.id;
   lines_.erase(id);
 }
@@ -111,7 +116,10 @@ bool Switchboard::sort(Packet& frame, Line* wanted) {
     return false;
   }
   Line* const line = id == wanted->id ? wanted : find(id);
-  if (line == nullptr) return false;
+  if (line == nullptr) {
+    if (kind == Kind::batch) spread_failure(unread_batch);
+    return false;
+  }
   if (kind == Kind::receipt) {
     line->backlog -= pop_number(frame);
     return false;
@@ -200,15 +208,12 @@ void Switchboard::throw_if_failed() {
 
 // A rank that leaves too soon would leave the others waiting for ever. Telling the next rank in a
 // ring is enough: if some leave too soon and some do not, there is such a pair side by side.
-void Switchboard::leave() noexcept {
+void Switchboard::leave() {
   const std::scoped_lock lock(mutex_);
   if (postponed_failure_ != nullptr) spread_failure(postponed_failure_);
-  if (std::exchange(left_, true) || failed()) return;
-  try {
-    transmit((transport_->rank() + 1) % transport_->size(), Kind::farewell, next_id_, {});
-  } catch (const std::exception& error) {
-    spread_failure(error.what());
-  }
+  throw_if_failed();
+  left_ = true;
+  transmit((transport_->rank() + 1) % transport_->size(), Kind::farewell, next_id_, {});
 }
 
 void Switchboard::check_farewell() {

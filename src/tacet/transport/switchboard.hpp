@@ -56,7 +56,8 @@ class Switchboard {
   void fail(std::string_view reason) noexcept;
   void fail_after_unwinding(const char* reason) noexcept;
   [[nodiscard]] bool failed() const { return failed_.load(std::memory_order_acquire); }
-  void leave() noexcept;
+  // Says that this rank will open no more channels.
+  void leave();
 
  private:
   void transmit(Rank to, Kind kind, std::uint64_t id, Buffer payload);

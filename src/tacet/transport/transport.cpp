@@ -28,12 +28,11 @@ void Transport::fail_after_unwinding(const char* reason) noexcept {
 bool Transport::failed() const { return switchboard_->failed(); }
 
 void Transport::finish() {
-  leave();
+  if (std::exchange(finished_, true)) return;
+  switchboard_->leave();
   Channel last(*this);
   barrier(last);
 }
-
-void Transport::leave() noexcept { switchboard_->leave(); }
 
 Channel::Channel(Transport& transport) : transport_(&transport), line_(&transport.switchboard_->open()) {}
 

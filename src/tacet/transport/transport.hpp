@@ -73,9 +73,6 @@ class Transport {
   // last call. May overlap with any other call.
   virtual void doze(Doze& state, std::chrono::nanoseconds limit) = 0;
 
-  // Tells the others that this rank will open no more channels. `finish` does so itself.
-  void leave() noexcept;
-
  private:
   friend class Channel;
   friend class Idler;
@@ -83,6 +80,7 @@ class Transport {
 
   Rank rank_;
   Rank size_;
+  bool finished_ = false;
   std::unique_ptr<transport::Switchboard> switchboard_;
 };
 
@@ -98,7 +96,8 @@ class Channel {
   Channel& operator=(const Channel&) = delete;
   Channel(Channel&&) = delete;
   Channel& operator=(Channel&&) = delete;
-  // What was sent is still delivered. What arrives here from now on is dropped.
+  // What was sent is still delivered. Control messages left unread are dropped; a batch left unread ends the
+  // run.
   ~Channel();
 
   [[nodiscard]] Transport& transport() const { return *transport_; }
