@@ -74,13 +74,14 @@ class ShortestPaths final : public Computation {
  public:
   ShortestPaths(const TerminationSetup& setup, const Network& network, MayWake may_wake)
       : network_(network),
+        source_(network.id(0)),
         may_wake_(std::move(may_wake)),
         links_change_(setup.faults != Faults{}),
         nodes_(network.size()) {}
 
   std::vector<NodeId> begin() override {
-    nodes_[0] = {.distance = 0, .improved = true};
-    return {0};
+    nodes_[source_] = {.distance = 0, .improved = true};
+    return {source_};
   }
 
   void receive(NodeId node, NodeId from, std::uint64_t content) override {
@@ -119,6 +120,7 @@ class ShortestPaths final : public Computation {
   };
 
   const Network& network_;
+  NodeId source_;
   MayWake may_wake_;
   bool links_change_;
   std::vector<Node> nodes_;

@@ -71,7 +71,11 @@ TerminationSetup settle(TerminationSetup setup, const termination::Info& info, c
 
   setup.fifo = setup.fifo || info.needs.fifo;
   setup.routed = setup.routed && !info.needs.links;
-  if (info.needs.single_source) setup.sources = 1;
+  if (info.needs.single_source) {
+    setup.sources = 1;
+    // Shortest paths begin at the graph's first node, which must then have id 0.
+    setup.random_ids = setup.random_ids && setup.workload != Workload::sssp;
+  }
   if (info.needs.single_initiator) {
     setup.initiators = 1;
     setup.start_at.clear();
