@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "tacet/base/error.hpp"
+#include "tacet/check/local_analysis.hpp"
 
 namespace tacet::check {
 namespace {
@@ -35,8 +36,8 @@ NetworkOptions NetworkOptions::from(const Setup& setup, bool needs_fifo) {
                          .forever = setup.flag("forever"),
                          .stamp_gap = setup.count("stamp-gap", 2, 16),
                          .backlog = setup.count("backlog", 0, 100)};
-  // A message that waits in a FIFO link holds others up, and renumbering hides what becomes of a stamp.
-  options.drop_ignored = setup.flag("drop-ignored") && !options.fifo && !options.forever;
+  // A message that waits in a FIFO link holds others up.
+  options.drop_ignored = setup.flag("drop-ignored") && !options.fifo;
   return options;
 }
 
@@ -89,10 +90,13 @@ void NetworkModel::drop_ignored(Turn& turn, NodeId mover) const {
   if (!turn.dropped.empty() && !has_reduced_) has_reduced_ = true;
 }
 
+bool NetworkModel::has_cycles() const { return options_.forever || may_cycle(space_); }
+
 bool NetworkModel::confirm_reduction(const std::function<bool()>& may_go_on) const {
   if (!has_reduced_) return true;
-  return space_.ignores_for_good(
-      [this](const Local& local, const Envelope& envelope) { return delivery(local, envelope); }, may_go_on);
+  return ignores_for_good(
+      space_, [this](const Local& local, const Envelope& envelope) { return delivery(local, envelope); },
+      may_go_on);
 }
 
 void NetworkModel::explain_dropped(Turn& turn) const {

@@ -51,7 +51,7 @@ class NetworkModel : public Model {
   void expand(std::string_view state, Moves& moves) const final;
   std::vector<std::string> node_names() const final { return names_; }
   std::vector<std::string> events() const final { return space_.events(); }
-  bool has_cycles() const final { return options_.forever || space_.may_cycle(); }
+  bool has_cycles() const final;
   bool has_reduced() const final { return has_reduced_; }
   bool confirm_reduction(const std::function<bool()>& may_go_on) const final;
   std::size_t memory() const final { return space_.memory(); }

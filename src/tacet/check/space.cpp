@@ -6,7 +6,6 @@
 #include <bit>
 #include <cstring>
 #include <new>
-#include <unordered_set>
 #include <utility>
 
 #include "tacet/base/error.hpp"
@@ -189,17 +188,22 @@ void Space::renumber(World& world) {
 
 template <class Piece>
 const Piece* Space::renumbered(Pieces<Piece>& pieces, const Piece* piece, std::uint64_t dropped) {
-  dropped &= std::bit_floor(piece->stamps | 1U) - 1;
+  dropped &= (std::bit_floor(piece->stamps | 1U) * 2) - 1;
   if (dropped == 0) return piece;
   const std::uint64_t key = key_of(piece->serial, dropped);
   if (const Piece* known = pieces.renumbered.find(key)) return known;
   const std::scoped_lock lock(mutex_);
   const Piece* made = restamp(*piece, [dropped](Stamp& stamp) {
-    stamp.value -= std::popcount(dropped & ((std::uint64_t{1} << stamp.value) - 1));
+    stamp.value -= std::popcount(dropped & ((std::uint64_t{2} << stamp.value) - 1));
   });
   memory_ += table_bytes_per_entry;
   pieces.renumbered.add(key, made);
+  if constexpr (std::is_same_v<Piece, Local>) renumberings_.push_back({piece, made, dropped});
   return made;
+}
+
+const Envelope* Space::renumbered(const Envelope& envelope, std::uint64_t dropped) {
+  return renumbered(envelopes_, &envelope, dropped);
 }
 
 const Local* Space::restamp(const Local& local, const StampVisitor& visit) {
@@ -211,61 +215,6 @@ const Local* Space::restamp(const Local& local, const StampVisitor& visit) {
 const Envelope* Space::restamp(Envelope envelope, const StampVisitor& visit) {
   envelope.codec->visit_stamps(envelope.body, visit);
   return intern(std::move(envelope));
-}
-
-bool Space::ignores_for_good(const std::function<const Transition*(const Local&, const Envelope&)>& delivery,
-                             const std::function<bool()>& may_go_on) {
-  std::unordered_map<const Local*, std::vector<const Local*>> successors;
-  std::unordered_map<const Envelope*, std::vector<const Local*>> ignorers;
-  {
-    const std::scoped_lock lock(mutex_);
-    for (const Transition& transition : transitions_) {
-      if (transition.ignores) ignorers[transition.consumed].push_back(transition.previous);
-      if (transition.next != transition.previous) successors[transition.previous].push_back(transition.next);
-    }
-  }
-  for (auto& [envelope, pending] : ignorers) {
-    if (!may_go_on()) return false;
-    std::unordered_set<const Local*> seen(pending.begin(), pending.end());
-    while (!pending.empty()) {
-      const Local* local = pending.back();
-      pending.pop_back();
-      const Transition* transition = delivery(*local, *envelope);
-      if (transition != nullptr && !transition->ignores) return false;
-      for (const Local* next : successors[local]) {
-        if (seen.insert(next).second) pending.push_back(next);
-      }
-    }
-  }
-  return true;
-}
-
-// Around a cycle, every local state and message that is used up is also made, and the other way round. So
-// drop each transition for which that cannot hold, until none is left or none can be dropped.
-bool Space::may_cycle() {
-  const std::scoped_lock lock(mutex_);
-  std::vector<const Transition*> left;
-  for (const Transition& transition : transitions_) {
-    if (!transition.rationed && transition.fault.verdict == Verdict::ok) left.push_back(&transition);
-  }
-  constexpr unsigned made = 1;
-  constexpr unsigned used = 2;
-  for (std::size_t before = 0; before != left.size();) {
-    before = left.size();
-    std::unordered_map<const void*, unsigned> roles{{nullptr, made}};
-    for (const Transition* transition : left) {
-      roles[transition->previous] |= used;
-      roles[transition->consumed] |= used;
-      roles[transition->next] |= made;
-      for (const Envelope* sent : transition->sends) roles[sent] |= made;
-    }
-    const auto balanced = [&](const void* piece) { return roles[piece] == (made | used); };
-    std::erase_if(left, [&](const Transition* transition) {
-      return !balanced(transition->previous) || !balanced(transition->consumed) ||
-             !balanced(transition->next) || !std::ranges::all_of(transition->sends, balanced);
-    });
-  }
-  return !left.empty();
 }
 
 }  // namespace tacet::check

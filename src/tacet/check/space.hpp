@@ -59,13 +59,17 @@ class Space {
   // Renumbers `world` first, if asked to. The result lies in `buffer`.
   std::string_view pack(World& world, std::string& buffer);
 
-  // Whether the transitions met so far could form a cycle of global states. False is certain.
-  bool may_cycle();
+  // A local state that became another when the stamp values in `dropped` were closed up.
+  struct Renumbering {
+    const Local* previous;
+    const Local* next;
+    std::uint64_t dropped;
+  };
+  const Envelope* renumbered(const Envelope& envelope, std::uint64_t dropped);
 
-  // Whether a message that a node ignores in one state is ignored in every state that it was seen to reach
-  // from there. delivery(local, envelope) is null if the node cannot take the message in that state.
-  bool ignores_for_good(const std::function<const Transition*(const Local&, const Envelope&)>& delivery,
-                        const std::function<bool()>& may_go_on);
+  // All that the nodes have been seen to do. No search may be running.
+  const std::deque<Transition>& transitions() const { return transitions_; }
+  const std::vector<Renumbering>& renumberings() const { return renumberings_; }
 
   std::vector<std::string> events();
   std::size_t memory() const { return memory_; }
@@ -105,6 +109,7 @@ class Space {
   Pieces<Envelope> envelopes_;
   std::deque<Transition> transitions_;
   Memo<Transition> transition_memo_;
+  std::vector<Renumbering> renumberings_;
   std::vector<std::string> events_;
   std::unordered_map<std::string, Duty> duties_;
 };

@@ -36,6 +36,9 @@ Verification verify(const Setup& setup, std::span<const Family> families, const 
   if (verdict == Verdict::ok) {
     reduced = {};
   } else {
+    // A shorter counterexample is worth some time, but not all of it.
+    const double patience = 10 + (10 * spent);
+    rest.seconds = budget.seconds > 0 ? std::min(rest.seconds, patience) : patience;
     rest.memory_bytes -= std::min(rest.memory_bytes, reduced.model->memory());
   }
   Verification full = search_as_set(setup, families, rest);
