@@ -1,6 +1,7 @@
 #include "tacet/check/catalogue.hpp"
 
 #include "tacet/check/exclusion.hpp"
+#include "tacet/check/phases.hpp"
 #include "tacet/check/termination.hpp"
 
 namespace tacet::check {
@@ -17,6 +18,7 @@ std::vector<Family> families() {
       "  tacet check termination --algorithm echo-time --graph ring:3 --starts 2 --basic 2\n"
       "  tacet check termination --algorithm echo-priority-as-printed --basic 0 --trace stuck.html\n"
       "  tacet check termination --algorithm echo-time-unrestrained --basic 0 --forever\n";
+  all.push_back(phases_family());
   return all;
 }
 

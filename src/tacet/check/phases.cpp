@@ -1,0 +1,395 @@
+#include "tacet/check/phases.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <tuple>
+
+#include "tacet/base/describe.hpp"
+#include "tacet/base/error.hpp"
+#include "tacet/model/judge.hpp"
+#include "tacet/protocol/termination/phases.hpp"
+
+namespace tacet::check {
+namespace {
+
+using termination::Phases;
+
+constexpr std::string_view event_names[] = {
+    "report repeated",  "report overtaken",  "early for its phase", "late for its phase",        "receipt",
+    "resting but held", "sent under a hold", "woken by a message",  "next phase's message waits"};
+
+struct Worker {
+  bool busy = true;
+  // As in the runtime, messages are tallied only on coming to rest: (peer, sent, received).
+  std::vector<std::tuple<NodeId, std::uint8_t, std::uint8_t>> untallied;
+  TACET_FIELDS(busy, untallied);
+};
+
+struct Node {
+  wire::Bytes machine;
+  std::vector<Worker> workers;
+  std::uint32_t phase = 0;
+  std::uint32_t holds = 0;
+  bool timer = false;
+  bool released = false;  // It has not been advanced since a hold was released.
+  TACET_FIELDS(machine, workers, phase, holds, timer, released);
+
+  bool has_work() const {
+    return holds > 0 ||
+           std::any_of(workers.begin(), workers.end(), [](const Worker& one) { return one.busy; });
+  }
+};
+
+struct Basic {
+  NodeId from = 0;
+  NodeId to = 0;
+  std::uint32_t phase = 0;
+  TACET_FIELDS(from, to, phase);
+  auto operator<=>(const Basic&) const = default;
+};
+
+struct Control {
+  NodeId from = 0;
+  NodeId to = 0;
+  wire::Bytes body;
+  TACET_FIELDS(from, to, body);
+  auto operator<=>(const Control&) const = default;
+};
+
+struct World {
+  std::vector<Node> nodes;
+  std::vector<Basic> basic;  // Links are unordered, so both are kept sorted.
+  std::vector<Control> control;
+  std::uint32_t sends_left = 0;
+  std::uint32_t holds_left = 0;
+  std::vector<std::uint32_t> true_sums;  // For each phase. Every coming to rest contributes 1.
+  TACET_FIELDS(nodes, basic, control, sends_left, holds_left, true_sums);
+
+  // A node that has yet to reach the phase will begin it active.
+  model::TerminationTruth truth(std::uint32_t phase) const {
+    model::TerminationTruth truth{.nodes = nodes.size()};
+    for (const Node& node : nodes) {
+      truth.active += node.phase < phase || (node.phase == phase && node.has_work()) ? 1 : 0;
+      truth.informed += node.phase > phase ? 1 : 0;
+    }
+    for (const Basic& message : basic) truth.basic_in_flight += message.phase == phase ? 1 : 0;
+    return truth;
+  }
+};
+
+template <class T>
+void insert_sorted(std::vector<T>& items, T item) {
+  items.insert(std::upper_bound(items.begin(), items.end(), item), std::move(item));
+}
+
+std::string_view text_of(const wire::Bytes& bytes) {
+  return {reinterpret_cast<const char*>(bytes.data()), bytes.size()};
+}
+
+World world_of(std::string_view state) { return wire::from_bytes<World>(std::as_bytes(std::span(state))); }
+
+std::string text_of(const Control& control) {
+  const auto message = wire::from_bytes<Phases::Message>(control.body);
+  return fmt::format("{} phase={}", describe(message.body), message.phase);
+}
+
+struct Rules {
+  Phases::Setup setup;
+  std::uint32_t phases = 0;
+  std::uint32_t basic = 0;
+  std::uint32_t holds = 0;
+  std::uint32_t workers = 0;
+  bool one_tag = false;
+
+  Phases machine_for(NodeId node) const {
+    Phases::Setup own = setup;
+    own.self = node;
+    return Phases(std::move(own));
+  }
+};
+
+// All the moves of one node from one state.
+class Turn {
+ public:
+  Turn(const Rules& rules, const World& world, NodeId self, Moves& moves)
+      : rules_(rules), now_(world), self_(self), moves_(moves), machine_(rules.machine_for(self)) {}
+
+  void add_moves() {
+    const Node& node = now_.nodes[self_];
+    load();
+    // Waves that fail could repeat for ever, so a wave begins only on coming to rest or once the work is
+    // done.
+    const bool advances = machine_.can_advance() && (node.released || now_.truth(node.phase).terminated());
+    const bool fires = node.timer && machine_.takes_timer();
+    if (advances) play("advance", [&] { advance(); });
+    if (fires) play("timer", [&] { fire_timer(); });
+    if (node.has_work() && now_.holds_left > 0) play("hold", [&] { hold(); });
+    if (node.holds > 0) play("release", [&] { release(); });
+    for (std::size_t worker = 0; worker < node.workers.size(); ++worker) add_worker_moves(worker);
+    for (std::size_t i = 0; i < now_.control.size(); ++i) {
+      if (now_.control[i].to == self_ && (i == 0 || now_.control[i] != now_.control[i - 1])) add_delivery(i);
+    }
+  }
+
+ private:
+  void add_worker_moves(std::size_t worker) {
+    const Node& node = now_.nodes[self_];
+    const auto suffix = [&](Step* step, const std::string& words) {
+      if (step != nullptr)
+        step->command += words + (node.workers.size() > 1 ? fmt::format(" worker={}", worker) : "");
+    };
+    const bool busy = node.workers[worker].busy;
+    if (busy) suffix(play("rest", [&] { rest(worker); }), "");
+    for (NodeId to = 0; to < now_.nodes.size() && now_.sends_left > 0 && (busy || node.holds > 0); ++to) {
+      suffix(play("send", [&] { send(worker, to); }), " -> " + std::to_string(to));
+    }
+    for (std::size_t i = 0; i < now_.basic.size(); ++i) {
+      const Basic& message = now_.basic[i];
+      if (message.to != self_ || (i > 0 && message == now_.basic[i - 1])) continue;
+      if (rules_.one_tag || message.phase % 2 == node.phase % 2) {
+        suffix(play("receive", [&] { receive(worker, i); }),
+               fmt::format(" <- {} phase={}", message.from, message.phase));
+      } else {
+        saw("next phase's message waits");
+      }
+    }
+  }
+
+  void add_delivery(std::size_t index) {
+    const Control& control = now_.control[index];
+    Step* step = play("deliver", [&] {
+      next_.control.erase(next_.control.begin() + index);
+      auto message = wire::from_bytes<Phases::Message>(control.body);
+      saw(kind_of(message.body));
+      machine_.on(control.from, std::move(message), out_);
+    });
+    if (step == nullptr) return;
+    step->received = {control.from, self_, text_of(control)};
+    step->command = fmt::format("deliver {} -> {} {}", control.from, self_, step->received->text);
+  }
+
+  Node& node() { return next_.nodes[self_]; }
+
+  void advance() {
+    node().released = false;
+    machine_.advance(out_);
+  }
+
+  void fire_timer() {
+    node().timer = false;
+    machine_.on_timer(out_);
+  }
+
+  void hold() {
+    --next_.holds_left;
+    ++node().holds;
+    machine_.hold("");
+  }
+
+  void release() {
+    --node().holds;
+    node().released = !node().has_work();
+    machine_.release("");
+  }
+
+  void rest(std::size_t index) {
+    Worker& worker = node().workers[index];
+    for (const auto& [peer, sent, received] : std::exchange(worker.untallied, {})) {
+      machine_.tally(peer, sent, received, out_);
+    }
+    machine_.contribute(Reduce::sum, 0, std::uint64_t{1});
+    ++next_.true_sums[node().phase];
+    worker.busy = false;
+    machine_.rest();
+    if (node().holds > 0) saw("resting but held");
+    advance();
+  }
+
+  void send(std::size_t index, NodeId to) {
+    Worker& worker = node().workers[index];
+    if (!std::exchange(worker.busy, true)) {
+      saw("sent under a hold");
+      machine_.wake_by_hold();
+    }
+    --next_.sends_left;
+    insert_sorted(worker.untallied, {to, 1, 0});
+    insert_sorted(next_.basic, {self_, to, node().phase});
+  }
+
+  void receive(std::size_t index, std::size_t message) {
+    Worker& worker = node().workers[index];
+    const NodeId from = now_.basic[message].from;
+    next_.basic.erase(next_.basic.begin() + message);
+    if (std::exchange(worker.busy, true)) {
+      insert_sorted(worker.untallied, {from, 0, 1});
+    } else {
+      saw("woken by a message");
+      machine_.wake_by_message(from, 1, out_);
+    }
+  }
+
+  void load() {
+    wire::Reader reader(now_.nodes[self_].machine);
+    machine_.load(reader);
+  }
+
+  void saw(std::string_view event) {
+    const auto* found = std::find(std::begin(event_names), std::end(event_names), event);
+    if (found != std::end(event_names)) moves_.saw(std::uint64_t{1} << (found - std::begin(event_names)));
+  }
+
+  // Adds the move that `act` makes, and returns where to put it into words, as Moves::step() does.
+  Step* play(std::string_view verb, const auto& act) {
+    next_ = now_;
+    load();
+    out_.clear();
+    std::string fault;
+    try {
+      act();
+      fault = judge();
+    } catch (const std::exception& error) {
+      fault = error.what();
+    }
+    carry_out();
+    state_.clear();
+    wire::encode(state_, next_);
+    moves_.add(text_of(state_));
+    if (!fault.empty()) moves_.blame_move(Verdict::violation, fault);
+    if (moves_.narrating()) narrate(verb, *moves_.step());
+    return moves_.step();
+  }
+
+  std::string judge() {
+    if (!out_.terminated) return {};
+    const std::uint32_t phase = node().phase;
+    model::TerminationTruth truth = next_.truth(phase);
+    ++truth.informed;
+    if (const auto fault = truth.judge_step(); fault != model::Fault::none)
+      return std::string(to_text(fault));
+    const auto sum =
+        termination::number_or_identity<std::uint32_t>(machine_.results().find(Reduce::sum, 0), Reduce::sum);
+    if (sum == next_.true_sums[phase]) return {};
+    return fmt::format("the verdict came with a sum of {}, not {}", sum, next_.true_sums[phase]);
+  }
+
+  void carry_out() {
+    for (const std::string_view note : out_.notes) saw(note);
+    for (const auto& [to, message] : out_.sends)
+      insert_sorted(next_.control, {self_, to, wire::to_bytes(message)});
+    node().timer = out_.timer.has_value() || (node().timer && !out_.timer_cancelled);
+    if (out_.terminated) {
+      ++node().phase;
+      for (Worker& worker : node().workers) worker.busy = true;
+    }
+    node().machine.clear();
+    if (node().phase < rules_.phases) machine_.save(node().machine);
+    std::erase_if(next_.control,
+                  [&](const Control& one) { return next_.nodes[one.to].phase == rules_.phases; });
+  }
+
+  void narrate(std::string_view verb, Step& step) {
+    step.command = fmt::format("{} {}", verb, self_);
+    step.node = self_;
+    for (const auto& [to, message] : out_.sends) {
+      step.sent.push_back({self_, to, text_of(Control{self_, to, wire::to_bytes(message)})});
+    }
+    if (out_.terminated) step.outcomes.push_back(fmt::format("{} ends phase {}", self_, node().phase - 1));
+  }
+
+  const Rules& rules_;
+  const World& now_;
+  NodeId self_;
+  Moves& moves_;
+  Phases machine_;
+  Phases::Out out_;
+  World next_;
+  wire::Bytes state_;
+};
+
+class PhasesModel final : public Model {
+ public:
+  explicit PhasesModel(Rules rules) : rules_(std::move(rules)) {}
+
+  std::string initial() const override {
+    World world{.sends_left = rules_.basic, .holds_left = rules_.holds};
+    world.true_sums.resize(rules_.phases);
+    for (NodeId self = 0; self < rules_.setup.size; ++self) {
+      Node& node = world.nodes.emplace_back();
+      Phases machine = rules_.machine_for(self);
+      node.workers.resize(self == 1 ? rules_.workers : 1);
+      while (machine.workers() < node.workers.size()) machine.add_worker();
+      machine.save(node.machine);
+    }
+    return std::string(text_of(wire::to_bytes(world)));
+  }
+
+  void expand(std::string_view state, Moves& moves) const override {
+    const World world = world_of(state);
+    for (NodeId self = 0; self < world.nodes.size(); ++self) {
+      if (world.nodes[self].phase < rules_.phases) Turn(rules_, world, self, moves).add_moves();
+    }
+    const model::Fault fault = world.truth(rules_.phases - 1).judge_end();
+    if (moves.size() == 0 && fault != model::Fault::none) {
+      moves.blame_state(Verdict::deadlock, std::string(to_text(fault)));
+    }
+  }
+
+  std::vector<std::string> node_names() const override {
+    std::vector<std::string> names(rules_.setup.size);
+    for (NodeId node = 0; node < names.size(); ++node) names[node] = std::to_string(node);
+    return names;
+  }
+
+  std::vector<std::string> events() const override {
+    return {std::begin(event_names), std::end(event_names)};
+  }
+
+ private:
+  Rules rules_;
+};
+
+std::unique_ptr<Model> make(const Setup& setup) {
+  constexpr std::uint32_t most = 16;
+  const NodeId size = setup.count("nodes", 2, most);
+  const termination::Forest forest{size, setup.count("roots", 1, size), setup.count("radix", 1, most)};
+  return std::make_unique<PhasesModel>(Rules{.setup = {.size = size,
+                                                       .algorithm = setup.text("algorithm"),
+                                                       .forest = forest,
+                                                       .window = setup.count("window", 1, 1024)},
+                                             .phases = setup.count("phases", 1, most),
+                                             .basic = setup.count("basic", 0, most),
+                                             .holds = setup.count("holds", 0, most),
+                                             .workers = setup.count("workers", 1, most),
+                                             .one_tag = setup.flag("one-tag")});
+}
+
+}  // namespace
+
+Family phases_family() {
+  using enum Setting::Kind;
+  Family family{
+      .name = "phases",
+      .summary = "Search the Detector's phases, holds, workers, reductions and repeated reports",
+      .examples =
+          "  tacet check phases --algorithm vector-counter --nodes 4 --phases 2 --basic 1 --holds 1\n"
+          "  tacet check phases --algorithm echo-time --nodes 2 --workers 2\n"
+          "  tacet check phases --algorithm vector-counter --nodes 2 --one-tag\n",
+      .settings = {{"nodes", count, "4", "How many ranks", true},
+                   {"phases", count, "2", "How many phases, back to back", true},
+                   {"basic", count, "1", "Basic messages in all", true},
+                   {"holds", count, "1", "Holds in all", true},
+                   {"workers", count, "1", "Worker threads on rank 1"},
+                   {"roots", count, "1", "Roots of the control forest"},
+                   {"radix", count, "2",
+                    "Children of each node: 4 nodes make a tree of two levels below its root"},
+                   {"window", count, "2", "Reports that may wait unread"},
+                   {"one-tag", flag, "no", "The program forgets to keep its phases' messages apart"}},
+      .make = make};
+  for (const auto& runnable : termination::runnable_algorithms()) {
+    family.algorithms.push_back({std::string(runnable.info.name), std::string(runnable.info.summary)});
+  }
+  return family;
+}
+
+}  // namespace tacet::check

@@ -1,0 +1,1 @@
+tacet_test(detector FOLDERS . LIBRARIES tacet::tacet LABELS threads)
