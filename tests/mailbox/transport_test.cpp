@@ -23,7 +23,7 @@ Packet next_packet(Channel& channel) {
 
 TEST(Transport, KeepsOrderAcrossEverySizeThatChangesThePath) {
   std::vector<std::size_t> sizes{0, 1, 3'000'000, 7};
-  for (const std::size_t edge : {4096, 32 << 10, 256 << 10, 512 << 10}) {
+  for (const std::size_t edge : {4096, 63 << 10, 256 << 10, 512 << 10}) {
     for (const std::size_t size : {edge - 9, edge - 8, edge - 7, edge, std::size_t{2}}) sizes.push_back(size);
   }
   on_ranks(3, [&](Transport& transport) {

@@ -16,8 +16,8 @@ Run Run::read(wire::Reader& in) {
   return run;
 }
 
-Batcher::Batcher(Rank self, Rank size, const Routes& routes, std::size_t batch_bytes, Sink& sink)
-    : self_(self), ranks_(size), batch_bytes_(batch_bytes), sink_(sink) {
+Batcher::Batcher(Rank self, Rank size, const Routes& routes, Sizes sizes, Sink& sink)
+    : self_(self), ranks_(size), sizes_(sizes), sink_(sink) {
   outboxes_.reserve((2 * routes.neighbours().size()) + 1);  // So that pointers to them stay good.
   std::unordered_map<std::uint64_t, Outbox*> by_leg;
   for (Rank to = 0; to < size; ++to) {
@@ -36,7 +36,10 @@ std::byte* Batcher::begin(Run run) {
   Outbox& box = *outbox_for_[run.to];
   const std::size_t needed = sizeof run + run.bytes;
   if (box.cursor != nullptr && needed > static_cast<std::size_t>(box.limit - box.cursor)) ship(box);
-  if (box.cursor == nullptr) open(box, std::max(needed, batch_bytes_));
+  if (box.cursor == nullptr) {
+    constexpr std::size_t messages_wanted = 64;
+    open(box, std::max(needed, std::clamp(messages_wanted * run.bytes, sizes_.least, sizes_.most)));
+  }
   end_run(box);
   box.run_start = box.cursor;
   box.run_key = run.from == self_ ? key(run.to, run.type) : no_run;

@@ -40,7 +40,14 @@ class Batcher {
     ~Sink() = default;
   };
 
-  Batcher(Rank self, Rank size, const Routes& routes, std::size_t batch_bytes, Sink& sink);
+  // A batch is as small as holds a few dozen messages like its first, within these. A longer message goes
+  // alone.
+  struct Sizes {
+    std::size_t least;
+    std::size_t most;
+  };
+
+  Batcher(Rank self, Rank size, const Routes& routes, Sizes sizes, Sink& sink);
 
   // Room for a message that continues the open run, or null. This is all that most sends do.
   std::byte* extend(Rank to, std::uint32_t type, std::size_t bytes) {
@@ -85,7 +92,7 @@ class Batcher {
 
   Rank self_;
   std::size_t ranks_;
-  std::size_t batch_bytes_;
+  Sizes sizes_;
   Sink& sink_;
   std::vector<Outbox> outboxes_;
   std::vector<Outbox*> outbox_for_;  // By destination.

@@ -58,7 +58,10 @@ class Slot {
  private:
   MailboxCore& core() { return static_cast<Box&>(*this); }
 
-  [[gnu::noinline]] void send_in_new_run(Rank to, const Message& message) {
+  // By reference, a small message would have to be in memory on the fast path too, which halves its speed.
+  using Argument = std::conditional_t<Plain<Message> && sizeof(Message) <= 64, Message, const Message&>;
+
+  [[gnu::noinline]] void send_in_new_run(Rank to, Argument message) {
     write_message(core().begin_run(to, Type, message_bytes(message)), message);
     core().commit_run(to);
   }

@@ -14,13 +14,21 @@ constexpr int batches_per_poll = 8;
 // A busy rank sends its part-filled batches this often, times their number. That caps what they cost it.
 constexpr double linger_seconds = 30e-6;
 constexpr std::size_t min_batch_bytes = 64;
+constexpr std::size_t largest_default_batch_bytes = 64'000;
 
 const MailboxOptions& checked(const MailboxOptions& options) {
-  if (options.batch_bytes < min_batch_bytes || options.batch_bytes > options.send_bound_bytes ||
+  const std::size_t batch_bytes = options.batch_bytes.value_or(min_batch_bytes);
+  if (batch_bytes < min_batch_bytes || batch_bytes > options.send_bound_bytes ||
       options.send_bound_bytes > options.max_backlog_bytes) {
     throw UsageError("mailbox options need 64 <= batch_bytes <= send_bound_bytes <= max_backlog_bytes");
   }
   return options;
+}
+
+Batcher::Sizes batch_sizes(const Transport& transport, const MailboxOptions& options) {
+  if (options.batch_bytes) return {.least = *options.batch_bytes, .most = *options.batch_bytes};
+  const std::size_t most = std::min(largest_default_batch_bytes, options.send_bound_bytes);
+  return {.least = std::min(transport.best_batch_bytes(), most), .most = most};
 }
 
 // Each hop of a batch is one basic message to the detector. Echo needs those to stay on its graph, so its
@@ -53,7 +61,7 @@ MailboxCore::MailboxCore(Transport& transport, Detector* parent, const MailboxOp
       routes_(transport.rank(), transport.size(), transport.size() > options.max_direct_ranks),
       detector_(make_detector(transport, parent, options, routes_)),
       lanes_{Lanes(transport), Lanes(transport)},
-      batcher_(transport.rank(), transport.size(), routes_, options.batch_bytes, *this),
+      batcher_(transport.rank(), transport.size(), routes_, batch_sizes(transport, options), *this),
       handlers_(types) {
   // Bytes taken but not yet receipted then come to under half the bound, so a sender never waits on those
   // alone.

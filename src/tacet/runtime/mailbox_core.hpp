@@ -22,8 +22,9 @@ namespace tacet {
 struct MailboxOptions {
   // Any termination algorithm by name.
   std::string detector = "auto";
-  // Messages bound for one rank leave together when they fill this, or when they have waited a while.
-  std::size_t batch_bytes = 16'000;
+  // Messages bound for one rank leave together when they fill this, or when they have waited a while. By
+  // default it suits the transport and the size of the messages.
+  std::optional<std::size_t> batch_bytes{};
   // A send outside a handler waits while this rank has sent more than this that nobody has taken.
   std::size_t send_bound_bytes = std::size_t{4} << 20;
   // Handlers never wait. If their sends pile up to this, the run ends with an error on every rank.

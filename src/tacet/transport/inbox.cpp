@@ -15,7 +15,7 @@ void Inbox::push(Packet frame) {
 
 bool Inbox::pop(Packet& frame) {
   if (taken_.empty()) {
-    if (arrivals_.load(std::memory_order_acquire) == popped_) return false;
+    if (arrivals() == popped_) return false;
     const std::scoped_lock lock(mutex_);
     taken_.swap(shared_);
   }

@@ -17,6 +17,7 @@ class Inbox {
   void push(Packet frame);
   // One thread at a time.
   bool pop(Packet& frame);
+  std::uint64_t arrivals() const { return arrivals_.load(std::memory_order_acquire); }
   // Waits until the count of arrivals is not `seen`, or for `limit`. Returns the count.
   std::uint64_t wait(std::uint64_t seen, std::chrono::nanoseconds limit);
 

@@ -20,7 +20,7 @@ namespace {
 
 // A frame that fits a slot lands in a receive that is already posted, which is MPI's quickest
 // path. A longer one is announced there, and follows as a body, in pieces that an int can count.
-constexpr std::size_t slot_bytes = std::size_t{32} << 10U;
+constexpr std::size_t slot_bytes = std::size_t{63} << 10U;
 constexpr std::size_t slot_count = 4;
 constexpr std::size_t piece_bytes = std::size_t{1} << 30U;
 // Up to this size it is cheaper to copy a frame out of its slot than to replace the slot.

@@ -23,6 +23,8 @@ class MpiTransport final : public Transport {
 
   // True under `MPI_THREAD_MULTIPLE` alone: the program may be inside MPI at any time.
   [[nodiscard]] bool allows_threads() const override { return allows_threads_; }
+  // Just under the smallest limit in common use for sending with no handshake.
+  [[nodiscard]] std::size_t best_batch_bytes() const override { return 4000; }
   [[nodiscard]] double now() const override { return MPI_Wtime(); }
   // Blocks inside MPI until `request` completes (true, with its status) or a channel may have
   // something new (false). Drain the channels first. No other thread may use the transport.

@@ -52,6 +52,8 @@ class TcpTransport final : public Transport, private net::MeshEvents {
     thread_.join();
   }
 
+  std::size_t best_batch_bytes() const override { return 64'000; }
+
  private:
   struct Peer {
     Buffer partial;

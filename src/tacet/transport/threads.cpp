@@ -1,5 +1,7 @@
 #include "tacet/transport/threads.hpp"
 
+#include <algorithm>
+#include <thread>
 #include <utility>
 #include <vector>
 
@@ -9,6 +11,12 @@ namespace tacet {
 namespace {
 
 using transport::Inbox;
+using Clock = std::chrono::steady_clock;
+
+// Waking a thread takes tens of microseconds, so a rank with a core to itself watches for about that long
+// first.
+constexpr std::uint64_t watching_rounds = 3;
+constexpr auto watching_time = std::chrono::microseconds(15);
 
 class ThreadTransport final : public Transport {
  public:
@@ -23,10 +31,18 @@ class ThreadTransport final : public Transport {
   }
   bool fetch(Packet& frame) override { return inbox(rank()).pop(frame); }
   void doze(Doze& state, std::chrono::nanoseconds limit) override {
-    state.arrivals = inbox(rank()).wait(state.arrivals, limit);
+    Inbox& own = inbox(rank());
+    if (has_own_core_ && state.rounds < watching_rounds) {
+      const auto end = Clock::now() + std::min<Clock::duration>(limit, watching_time);
+      while (own.arrivals() == state.arrivals && Clock::now() < end) continue;
+      state.arrivals = own.arrivals();
+    } else {
+      state.arrivals = own.wait(state.arrivals, limit);
+    }
   }
 
   std::span<Inbox> inboxes_;
+  bool has_own_core_ = inboxes_.size() <= std::thread::hardware_concurrency();
 };
 
 }  // namespace

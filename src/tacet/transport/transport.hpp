@@ -42,6 +42,8 @@ class Transport {
   [[nodiscard]] Rank size() const { return size_; }
   // Whether two threads of this rank may use the transport at once.
   [[nodiscard]] virtual bool allows_threads() const { return true; }
+  // The size of batch in which it moves small messages fastest.
+  [[nodiscard]] virtual std::size_t best_batch_bytes() const { return 16'000; }
   // Seconds on a steady clock of this rank: simulated time, where the network is simulated.
   [[nodiscard]] virtual double now() const;
 
