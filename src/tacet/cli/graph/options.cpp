@@ -16,6 +16,15 @@ void reader_options(Command& command, graph::LoadOptions& options) {
   command.option("--graph-seed", "S", options.seed, "The seed of a random generator (default 1)");
 }
 
+std::string graph_arguments(const std::string& source, const graph::LoadOptions& reading) {
+  std::string words = shell_quote(source);
+  if (!reading.weight.empty()) words += " --weight " + shell_quote(reading.weight);
+  if (reading.weights == graph::Weights::ignored) words += " --unweighted";
+  if (!reading.format.empty()) words += " --input-format " + shell_quote(reading.format);
+  if (reading.seed != graph::LoadOptions().seed) words += " --graph-seed " + std::to_string(reading.seed);
+  return words;
+}
+
 std::string graph_help() {
   std::string formats;
   for (const std::string& name : graph::format_names())

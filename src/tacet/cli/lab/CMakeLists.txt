@@ -5,5 +5,6 @@ tacet_library(lab FOLDERS . PUBLIC
   tacet::faulty
   tacet::report
   tacet::sim
+  tacet::study
 )
 tacet_program(tacet-lab SOURCES program/main.cpp LIBRARIES tacet::lab)

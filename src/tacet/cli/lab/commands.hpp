@@ -6,5 +6,6 @@ namespace tacet::cli {
 
 Command graph_command();
 Command quorums_command();
+Command study_command();
 
 }  // namespace tacet::cli

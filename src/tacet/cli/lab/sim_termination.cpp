@@ -42,12 +42,7 @@ void choice_option(Command& command, const char* option, const char* what, std::
 std::string replay_command(const Arguments& arguments, std::string_view algorithm,
                            const sim::TerminationSetup& setup, std::uint64_t seed) {
   std::string command = fmt::format("{} sim termination --algorithm {} --graph {}", program_name(), algorithm,
-                                    shell_quote(arguments.graph));
-  const graph::LoadOptions& reading = arguments.reading;
-  if (!reading.weight.empty()) command += " --weight " + shell_quote(reading.weight);
-  if (reading.weights == graph::Weights::ignored) command += " --unweighted";
-  if (!reading.format.empty()) command += " --input-format " + shell_quote(reading.format);
-  if (reading.seed != graph::LoadOptions().seed) command += fmt::format(" --graph-seed {}", reading.seed);
+                                    graph_arguments(arguments.graph, arguments.reading));
   std::string starters;
   for (const std::string& name : arguments.start_at) starters += (starters.empty() ? "" : ",") + name;
   if (!starters.empty()) command += " --start-at " + shell_quote(starters);

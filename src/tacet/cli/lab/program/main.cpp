@@ -14,6 +14,7 @@ int main(int argc, char** argv) {
   program.subcommands.push_back(sim);
   program.subcommands.push_back(check_command(tacet::check::families()));
   program.subcommands.push_back(replay_command(tacet::check::families()));
+  program.subcommands.push_back(study_command());
   program.subcommands.push_back(graph_command());
   program.subcommands.push_back(quorums_command());
   return run(program, argc, argv);

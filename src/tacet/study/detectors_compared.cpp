@@ -1,0 +1,125 @@
+// Every termination detector on the same work: on two standard networks, and on the user's own.
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "tacet/protocol/termination/catalogue.hpp"
+#include "tacet/study/analysis.hpp"
+#include "tacet/study/experiments.hpp"
+#include "tacet/study/termination_sweep.hpp"
+
+namespace tacet::study {
+namespace {
+
+using Result = sim::TerminationResult;
+
+std::vector<std::string> all_detectors() {
+  std::vector<std::string> names;
+  const auto add = [&](auto variants) {
+    for (const auto& algorithm : variants) names.emplace_back(algorithm.info.name);
+  };
+  termination::for_each_machine(add);
+  termination::for_each_model_machine(add);
+  return names;
+}
+
+// Those that any program can run. With one initiator, echo-time's variants all behave as it does.
+std::vector<std::string> practical_detectors() {
+  std::vector<std::string> names;
+  termination::for_each_machine([&]<class M>(std::span<const termination::Algorithm<M>> variants) {
+    for (const auto& algorithm : std::is_same_v<M, termination::EchoTime> ? variants.first(1) : variants) {
+      if (!algorithm.info.needs.single_source) names.emplace_back(algorithm.info.name);
+    }
+  });
+  return names;
+}
+
+// The detectors that no other beats on both counts.
+std::vector<std::string> undominated(const TerminationCells& cells, Measure cost) {
+  std::vector<std::string> names;
+  for (const TerminationCell& cell : cells) {
+    const auto beats = [&](const TerminationCell& other) {
+      return clearly_below(estimate(other.result.detection_delay), estimate(cell.result.detection_delay)) &&
+             clearly_below(estimate(other.result.*cost), estimate(cell.result.*cost));
+    };
+    if (std::none_of(cells.begin(), cells.end(), beats)) names.push_back(cell.algorithm);
+  }
+  return names;
+}
+
+// The quickest of those whose cost is within twice the least.
+std::string recommendation(const TerminationCells& cells, Measure cost) {
+  const double least = ranking("", cells, cost).bars.front().value.mean;
+  TerminationCells thrifty = cells;
+  std::erase_if(thrifty, [&](const TerminationCell& cell) { return (cell.result.*cost).mean() > 2 * least; });
+  return fmt::format(
+      "Choose {} for the earliest verdict, or {} for the earliest at no more than twice the least traffic.",
+      ranking("", cells, &Result::detection_delay).bars.front().label,
+      ranking("", thrifty, &Result::detection_delay).bars.front().label);
+}
+
+Figure compare(Figure figure, TerminationSweep sweep, const Options& options) {
+  sweep.setup.delay = sim::Delay::uniform(0.5, 1.5);
+  const TerminationCells cells = run(sweep, options, figure);
+  const bool routed = sweep.setup.routed;
+  const Measure cost = routed ? &Result::control_hops : &Result::control_messages;
+  const Bars delay = ranking("Time from the end of work to the verdict", cells, &Result::detection_delay);
+  const Bars traffic =
+      ranking(routed ? "Links crossed by control messages" : "Control messages", cells, cost);
+  figure.panels = {delay, traffic};
+  figure.conclusions = {extremes("Delay", delay), extremes("Traffic", traffic),
+                        fmt::format("Not beaten on both counts: {}.", listing(undominated(cells, cost)))};
+  if (sweep.graph.empty()) figure.conclusions.insert(figure.conclusions.begin(), recommendation(cells, cost));
+  return figure;
+}
+
+Figure on_a_cluster(const Options& options) {
+  return compare(
+      {.id = "detectors-cluster",
+       .title = "Where any node reaches any other",
+       .method = "1,000 basic messages spread over a complete graph of 64 nodes, with delays from 0.5 to "
+                 "1.5. For echo-synchronous alone, basic messages take no time."},
+      {.algorithms = all_detectors(), .graph = "complete:64", .setup = {.messages = 1000}, .trials = 40},
+      options);
+}
+
+Figure on_a_mesh(const Options& options) {
+  return compare(
+      {.id = "detectors-mesh",
+       .title = "Where messages must follow links",
+       .method = "The same work on a 12 × 12 torus. A control message to a distant node pays for every "
+                 "link on a shortest path."},
+      {.algorithms = all_detectors(),
+       .graph = "torus:12x12",
+       .setup = {.messages = 1000, .routed = true},
+       .trials = 40},
+      options);
+}
+
+Figure on_own_network(bool routed, const Options& options) {
+  const graph::Graph& graph = *options.network.graph;
+  // About the same effort, whatever the size.
+  const std::uint64_t trials =
+      std::clamp<std::uint64_t>(50'000 / (graph.node_count() + graph.edge_count()), 3, 100);
+  return compare(
+      {.id = routed ? "network-links" : "network-cluster",
+       .title = routed ? "If control messages must follow its links"
+                       : "If control messages may go straight to any node",
+       .method = fmt::format(
+           "Four basic messages for each node spread along the {} links between the {} nodes of {}, "
+           "with delays from 0.5 to 1.5.",
+           to_text(static_cast<double>(graph.edge_count())), to_text(graph.node_count()),
+           options.network.name)},
+      {.algorithms = practical_detectors(), .setup = {.routed = routed}, .trials = trials}, options);
+}
+
+}  // namespace
+
+Experiments detectors_compared() { return {on_a_cluster, on_a_mesh}; }
+
+Experiments own_network() {
+  return {std::bind_front(on_own_network, true), std::bind_front(on_own_network, false)};
+}
+
+}  // namespace tacet::study
