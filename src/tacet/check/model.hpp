@@ -17,6 +17,8 @@ enum class Verdict : std::uint8_t { ok, violation, deadlock, livelock, incomplet
 
 std::string_view name_of(Verdict verdict);
 
+constexpr bool is_fault(Verdict verdict) { return verdict != Verdict::ok && verdict != Verdict::incomplete; }
+
 struct Finding {
   Verdict verdict = Verdict::ok;
   std::string why;
@@ -138,8 +140,8 @@ class Model {
   // Whether runs can go on for ever, so that the search must also look for fair cycles.
   virtual bool has_cycles() const { return false; }
 
-  // Whether the family's reduction has left anything out so far.
-  virtual bool has_reduced() const { return false; }
+  // Whether the search so far has shown that the family's reduction would leave something out.
+  virtual bool invites_reduction() const { return false; }
 
   // Asked after a search that found no fault: whether what was left out could not have mattered. It gives
   // up, with false, once `may_go_on` says no.

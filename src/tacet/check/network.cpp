@@ -87,13 +87,12 @@ void NetworkModel::drop_ignored(Turn& turn, NodeId mover) const {
     turn.dropped.push_back(envelope);
     return true;
   });
-  if (!turn.dropped.empty() && !has_reduced_) has_reduced_ = true;
 }
 
 bool NetworkModel::has_cycles() const { return options_.forever || may_cycle(space_); }
 
 bool NetworkModel::confirm_reduction(const std::function<bool()>& may_go_on) const {
-  if (!has_reduced_) return true;
+  if (!options_.drop_ignored) return true;
   return ignores_for_good(
       space_, [this](const Local& local, const Envelope& envelope) { return delivery(local, envelope); },
       may_go_on);

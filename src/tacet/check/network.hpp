@@ -1,7 +1,6 @@
 #pragma once
 
 #include <algorithm>
-#include <atomic>
 #include <cstdint>
 #include <memory>
 #include <optional>
@@ -52,7 +51,7 @@ class NetworkModel : public Model {
   std::vector<std::string> node_names() const final { return names_; }
   std::vector<std::string> events() const final { return space_.events(); }
   bool has_cycles() const final;
-  bool has_reduced() const final { return has_reduced_; }
+  bool invites_reduction() const final { return !options_.fifo && space_.has_ignored(); }
   bool confirm_reduction(const std::function<bool()>& may_go_on) const final;
   std::size_t memory() const final { return space_.memory(); }
 
@@ -135,7 +134,6 @@ class NetworkModel : public Model {
   std::vector<std::unique_ptr<Process>> processes_;
   NetworkOptions options_;
   mutable Space space_;  // A cache, and safe for threads.
-  mutable std::atomic<bool> has_reduced_ = false;
   World initial_;
 };
 

@@ -200,6 +200,7 @@ class Search {
 
   bool within_budget() {
     if (budget_.seconds > 0 && seconds() > budget_.seconds) give_up("the time budget ran out");
+    if (budget_.cancelled && budget_.cancelled()) give_up("the search was cancelled");
     return affordable(0);
   }
 

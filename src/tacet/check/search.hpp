@@ -24,6 +24,7 @@ struct Budget {
   double seconds = 0;                          // 0: no limit.
   unsigned threads = 0;                        // 0: one for each core.
   std::function<void(const Tally&)> progress;  // Called now and then on the caller's thread.
+  std::function<bool()> cancelled;             // Asked now and then, on any thread.
 };
 
 // A run from the initial state.

@@ -128,6 +128,7 @@ const Transition& Space::learn(const Local& local, std::uint64_t key,
   transition.ignores = transition.consumed != nullptr && transition.next == &local &&
                        transition.sends.empty() && transition.facts == 0 &&
                        transition.fault.verdict == Verdict::ok;
+  if (transition.ignores) has_ignored_ = true;
   memory_ += sizeof transition + table_bytes_per_entry;
   const Transition& kept = transitions_.emplace_back(std::move(transition));
   transition_memo_.add(key, &kept);

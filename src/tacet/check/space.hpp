@@ -72,6 +72,7 @@ class Space {
   const std::vector<Renumbering>& renumberings() const { return renumberings_; }
 
   std::vector<std::string> events();
+  bool has_ignored() const { return has_ignored_; }
   std::size_t memory() const { return memory_; }
 
   static std::string text_of(const Envelope& envelope);
@@ -103,6 +104,7 @@ class Space {
   std::vector<Process*> processes_;
   Options options_;
   std::atomic<std::size_t> memory_ = 0;
+  std::atomic<bool> has_ignored_ = false;
 
   std::mutex mutex_;                  // Held to run a machine, and to add to anything below.
   std::deque<Pieces<Local>> locals_;  // For each node, so that the numbers stay small.

@@ -78,7 +78,7 @@ class Recorder {
 }  // namespace
 
 Trace to_trace(const Model& model, const Run& run, const Finding& finding) {
-  const bool fault = finding.verdict != Verdict::ok && finding.verdict != Verdict::incomplete;
+  const bool fault = is_fault(finding.verdict);
   Trace trace{.outcome = fault ? fmt::format("{}: {}", name_of(finding.verdict), finding.why)
                                : "no fault in this run",
               .fault = fault,

@@ -18,14 +18,19 @@ Verification verify(const Setup& setup, std::span<const Family> families, const 
                     Reduction reduction) {
   const std::string& flag = family_of(setup, families).reduction;
   if (flag.empty() || reduction == Reduction::none) return search_as_set(setup, families, budget);
+  {
+    Verification plain{setup, make_model(setup, families), {}};
+    Budget until_invited = budget;
+    until_invited.cancelled = [&] {
+      return plain.model->invites_reduction() || (budget.cancelled && budget.cancelled());
+    };
+    plain.result = search(*plain.model, until_invited);
+    if (is_fault(plain.result.finding.verdict) || !plain.model->invites_reduction()) return plain;
+  }
   Setup smaller = setup;
   smaller.set(flag, "yes");
   Verification reduced = search_as_set(smaller, families, budget);
   const Verdict verdict = reduced.result.finding.verdict;
-  if (!reduced.model->has_reduced()) {
-    reduced.setup = setup;
-    return reduced;
-  }
   if (verdict == Verdict::incomplete || (verdict == Verdict::ok && reduced.result.reduction_held))
     return reduced;
 

@@ -16,8 +16,8 @@ struct Verification {
   Result result;
 };
 
-// Searches the model that `setup` names. The family's reduction, if it has one, is tried first. The full
-// search follows if the reduction turns out not to hold, or to find the shortest way to a fault.
+// Searches the model that `setup` names, and starts again with the family's reduction if that proves useful.
+// The full search follows after all if the reduction does not hold, or to find the shortest way to a fault.
 Verification verify(const Setup& setup, std::span<const Family> families, const Budget& budget = {},
                     Reduction reduction = Reduction::allowed);
 
