@@ -3,6 +3,7 @@
 #include "tacet/check/exclusion.hpp"
 #include "tacet/check/phases.hpp"
 #include "tacet/check/termination.hpp"
+#include "tacet/check/lease/family.hpp"
 
 namespace tacet::check {
 
@@ -19,6 +20,7 @@ std::vector<Family> families() {
       "  tacet check termination --algorithm echo-priority-as-printed --basic 0 --trace stuck.html\n"
       "  tacet check termination --algorithm echo-time-unrestrained --basic 0 --forever\n";
   all.push_back(phases_family());
+  for (Family& family : lease_families()) all.push_back(std::move(family));
   return all;
 }
 

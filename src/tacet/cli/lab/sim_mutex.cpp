@@ -6,6 +6,8 @@
 #include "tacet/cli/console.hpp"
 #include "tacet/cli/lab/sim_rows.hpp"
 #include "tacet/cli/lab/trace_option.hpp"
+#include "tacet/protocol/faulty/lease.hpp"
+#include "tacet/sim/lease/simulate.hpp"
 #include "tacet/sim/mutex/simulate.hpp"
 
 namespace tacet::cli {
@@ -20,6 +22,8 @@ struct Arguments {
   sim::Trials trials{.count = 10};
   std::optional<std::string> scheduler, links, delay;
   std::optional<double> hold, delay_bound;
+  std::vector<std::string> faults;
+  std::optional<std::uint32_t> members;
   std::vector<std::string> traces;
   report::Format format{};
 };
@@ -76,21 +80,67 @@ report::Row row_for(const exclusion::Info& info, const sim::MutexSetup& setup,
   return row;
 }
 
-// Adds the row for one setup. Returns the message for its first fault, if it had one.
-std::optional<std::string> simulate_row(const Arguments& arguments, const sim::MutexAlgorithm& algorithm,
-                                        const sim::MutexSetup& setup, report::Table& table) {
-  const sim::MutexResult result = sim::simulate_mutex(algorithm, setup, arguments.trials);
-  table.push_back(row_for(algorithm.info, setup, result));
+// Writes the traces asked for. Returns the message for the first fault, if there was one.
+std::optional<std::string> conclude(const Arguments& arguments, const sim::MutexResult& result,
+                                    const std::function<std::string(std::uint64_t)>& command_for,
+                                    const std::function<model::Trace(std::uint64_t)>& trace_for) {
   const std::uint64_t seed = result.first_failure ? result.first_failure->seed : arguments.trials.seed;
-  const std::string command = replay_command(algorithm.info, setup, seed);
+  const std::string command = command_for(seed);
   if (!arguments.traces.empty()) {
-    model::Trace trace = sim::trace_mutex(algorithm, setup, seed);
+    model::Trace trace = trace_for(seed);
     trace.command = command;
     write_traces(arguments.traces, trace);
   }
   if (!result.first_failure) return std::nullopt;
   return fmt::format("{}. Replay it, and add --trace FILE.html to watch:\n  {}", result.first_failure->cause,
                      command);
+}
+
+std::optional<std::string> simulate_leased_row(const Arguments& arguments,
+                                               const faulty::LeaseVariant& variant,
+                                               const sim::MutexSetup& mutex, report::Table& table) {
+  const exclusion::Info info{variant.name, variant.summary, {}};
+  const sim::LeaseSetup setup{mutex, arguments.members.value_or(std::min(mutex.nodes, lease::max_members)),
+                              variant.guards, sim::LeaseFaults::parse(arguments.faults)};
+  const sim::LeaseResult result = sim::simulate_lease(setup, arguments.trials);
+  report::Row& row = table.emplace_back(row_for(info, mutex, result.mutex));
+  if (setup.faults.any()) {
+    row.emplace_back("faults", result.counts.faults);
+    row.emplace_back("grants", result.counts.grants);
+    row.emplace_back("refusals", result.counts.refusals);
+    row.emplace_back("lost_leases", result.counts.lost_leases);
+    row.emplace_back("adoptions", result.counts.adoptions);
+  }
+  const auto command_for = [&](std::uint64_t seed) {
+    return fmt::format("{} --members {} --faults {}", replay_command(info, mutex, seed), setup.members,
+                       setup.faults.text());
+  };
+  return conclude(arguments, result.mutex, command_for,
+                  [&](std::uint64_t seed) { return sim::trace_lease(setup, seed); });
+}
+
+// Adds the row for one setup. Returns the message for its first fault, if it had one.
+std::optional<std::string> simulate_row(const Arguments& arguments, const std::string& name, NodeId nodes,
+                                        NodeId load, report::Table& table) {
+  const auto sized = [&](const exclusion::Needs& needs) {
+    sim::MutexSetup setup = setup_for(arguments, needs);
+    setup.nodes = nodes;
+    setup.load = load;
+    return setup;
+  };
+  if (const faulty::LeaseVariant* variant = faulty::find_lease_variant(name)) {
+    if (arguments.scheduler == "lee") throw UsageError(name + " has leases, so it needs the timed scheduler");
+    return simulate_leased_row(arguments, *variant, sized({}), table);
+  }
+  const sim::MutexAlgorithm& algorithm = sim::find_mutex_algorithm(name, arguments.catalogue);
+  if (arguments.members || sim::LeaseFaults::parse(arguments.faults).any())
+    throw UsageError("--faults and --members are for leased-majority; " + name + " survives no fault");
+  const sim::MutexSetup setup = sized(algorithm.info.needs);
+  const sim::MutexResult result = sim::simulate_mutex(algorithm, setup, arguments.trials);
+  table.push_back(row_for(algorithm.info, setup, result));
+  return conclude(
+      arguments, result, [&](std::uint64_t seed) { return replay_command(algorithm.info, setup, seed); },
+      [&](std::uint64_t seed) { return sim::trace_mutex(algorithm, setup, seed); });
 }
 
 int simulate(const Arguments& arguments) {
@@ -101,13 +151,9 @@ int simulate(const Arguments& arguments) {
   report::Table table;
   std::vector<std::string> faults;
   for (const std::string& name : arguments.algorithms) {
-    const sim::MutexAlgorithm& algorithm = sim::find_mutex_algorithm(name, arguments.catalogue);
-    sim::MutexSetup setup = setup_for(arguments, algorithm.info.needs);
     for (const NodeId nodes : arguments.nodes.values) {
       for (const NodeId load : arguments.loads.values) {
-        setup.nodes = nodes;
-        setup.load = load;
-        if (auto fault = simulate_row(arguments, algorithm, setup, table))
+        if (auto fault = simulate_row(arguments, name, nodes, load, table))
           faults.push_back(std::move(*fault));
       }
     }
@@ -143,15 +189,23 @@ Command sim_mutex_command(std::vector<sim::MutexAlgorithm> algorithms) {
                  "The longest delay that an implied reply allows for (default: the true one)");
   command.option("--links", "ORDER", arguments.links,
                  "fifo or unordered (default: unordered if the algorithm allows)");
+  command.option("--faults", "KIND,...", arguments.faults,
+                 "leased-majority: none (default), all, or any of crashes, wipes, loss, partitions, pauses, "
+                 "disks, drift");
+  command.option("--members", "M", arguments.members,
+                 "leased-majority: how many nodes vote, while the rest only ask (default: all, up to 9)");
   trace_option(command, arguments.traces);
   command.format_option(arguments.format);
   command.footer = "Algorithms:\n";
   for (const auto& algorithm : arguments.catalogue)
-    command.footer += fmt::format("  {:<25}{}\n", algorithm.info.name, algorithm.info.summary);
+    command.footer += fmt::format("  {:<28}{}\n", algorithm.info.name, algorithm.info.summary);
+  for (const auto& variant : faulty::lease_variants())
+    command.footer += fmt::format("  {:<28}{}\n", variant.name, variant.summary);
   command.footer +=
       "\nExamples:\n"
       "  tacet sim mutex --algorithm ricart-agrawala,maekawa --nodes 4,12,24,40\n"
-      "  tacet sim mutex --algorithm maekawa --nodes 40 --load 1,20,40 --delay exponential:1";
+      "  tacet sim mutex --algorithm maekawa --nodes 40 --load 1,20,40 --delay exponential:1\n"
+      "  tacet sim mutex --algorithm leased-majority --nodes 5 --load 3 --faults all --trials 1000";
   command.run = [&arguments] {
     arguments.trials.progress = progress_bar();
     return simulate(arguments);

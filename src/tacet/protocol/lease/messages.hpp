@@ -6,6 +6,7 @@
 #include <limits>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <variant>
 #include <vector>
 
@@ -31,9 +32,12 @@ enum class Intent : std::uint8_t {
   probe,
 };
 
+std::string_view to_text(Intent intent);
+
 // The whole state of a request. One message asks, renews, yields and raises the token, so any
 // copy makes up for all that were lost before it.
 struct Request {
+  static constexpr std::string_view kind = "request";
   std::string name;
   Place place;
   Mode mode = Mode::exclusive;
@@ -53,6 +57,7 @@ struct Request {
 
 // A promise to vote for no conflicting request for one lease from the request's receipt.
 struct Vote {
+  static constexpr std::string_view kind = "vote";
   RequestId id;
   std::uint32_t epoch = 0;
   Time sent = 0;
@@ -65,6 +70,7 @@ struct Vote {
 
 // The voter is there and able to vote, but not for this request now.
 struct Queued {
+  static constexpr std::string_view kind = "queued";
   RequestId id;
   std::uint32_t epoch = 0;
   Time sent = 0;
@@ -78,6 +84,7 @@ struct Queued {
 
 // Maekawa's INQUIRE. The answer is a `Request`, or a `Release` if the request is over.
 struct Inquire {
+  static constexpr std::string_view kind = "inquire";
   std::string name;
   Place place;
   std::uint32_t epoch = 0;
@@ -87,6 +94,7 @@ struct Inquire {
 };
 
 struct Release {
+  static constexpr std::string_view kind = "release";
   std::string name;
   Place place;
   // At least the token that the request entered with, or 0 if it never did.
@@ -96,12 +104,14 @@ struct Release {
 
 // Opens a link, so that an agent that was away does not stamp its requests ahead of the queue.
 struct Hello {
+  static constexpr std::string_view kind = "hello";
   std::uint64_t clock = 0;
   TACET_FIELDS(clock);
 };
 
 // From a member that cannot vote yet to the others.
 struct Survey {
+  static constexpr std::string_view kind = "survey";
   std::uint64_t run = 0;
   std::uint32_t round = 0;
   bool wants_votes = false;
@@ -110,6 +120,7 @@ struct Survey {
 
 // The answer to a `Survey`.
 struct Report {
+  static constexpr std::string_view kind = "report";
   std::uint64_t run = 0;
   std::uint32_t round = 0;
   std::uint64_t identity = 0;

@@ -145,7 +145,7 @@ void Requester::on(const Turn& turn, Peer from, const Inquire& inquire) {
     request->watched = request->watched || !inquire.yield;
     if (inquire.yield && inquire.epoch == request->epoch) {
       disown_votes(*request);
-      send(turn, *request, turn.config.everyone());
+      send(turn, *request, turn.config.everyone(), true);
     }
   }
 }
@@ -180,6 +180,13 @@ const Ticket* Requester::ticket(RequestId id) const {
   return found == requests_.end() ? nullptr : &found->second.ticket;
 }
 
+std::vector<Ticket> Requester::tickets() const {
+  std::vector<Ticket> all;
+  all.reserve(requests_.size());
+  for (const auto& [id, request] : requests_) all.push_back(request.ticket);
+  return all;
+}
+
 WaitView Requester::waiting(const Config& config, MemberSet links, RequestId id) const {
   const auto found = requests_.find(id);
   if (found == requests_.end()) return {};
@@ -192,7 +199,7 @@ WaitView Requester::waiting(const Config& config, MemberSet links, RequestId id)
 
 void Requester::send(const Turn& turn, Pending& request, MemberSet to, bool quietly) {
   const Ticket& ticket = request.ticket;
-  Intent intent = quietly ? Intent::wait_quietly : Intent::wait;
+  Intent intent = quietly && !request.last_round ? Intent::wait_quietly : Intent::wait;
   if (request.attempt) intent = Intent::attempt;
   if (request.stage == Stage::probing) intent = Intent::probe;
   const Span keep = ticket.hold_until > turn.now ? ticket.hold_until - turn.now : 0;
@@ -293,7 +300,7 @@ void Requester::join_queues(const Turn& turn, Pending& request) {
   request.stage = Stage::waiting;
   request.proposal = ++highest_;
   disown_votes(request);
-  begin_round(turn, request, !request.last_round);
+  begin_round(turn, request, true);
 }
 
 void Requester::try_to_enter(const Turn& turn, Pending& request) {
@@ -315,7 +322,7 @@ void Requester::try_to_enter(const Turn& turn, Pending& request) {
     // A voter has seen a higher token. A majority must hold the new one before anyone uses it.
     request.proposal = needed;
     observe(0, needed);
-    send(turn, request, turn.config.everyone());
+    send(turn, request, turn.config.everyone(), true);
   }
 }
 

@@ -5,6 +5,7 @@
 #include <map>
 #include <set>
 #include <string>
+#include <vector>
 
 #include "tacet/base/fields.hpp"
 #include "tacet/protocol/lease/turn.hpp"
@@ -33,6 +34,7 @@ class Requester {
 
   [[nodiscard]] Time next_tick() const { return next_tick_; }
   [[nodiscard]] const Ticket* ticket(RequestId id) const;
+  [[nodiscard]] std::vector<Ticket> tickets() const;
   [[nodiscard]] WaitView waiting(const Config& config, MemberSet links, RequestId id) const;
 
  private:

@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <limits>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "tacet/base/fields.hpp"
@@ -38,6 +39,8 @@ using Token = std::uint64_t;
 inline constexpr std::uint64_t number_limit = std::uint64_t{1} << 62U;
 
 enum class Mode : std::uint8_t { exclusive, shared };
+
+std::string_view to_text(Mode mode);
 
 constexpr bool conflict(Mode a, Mode b) { return a == Mode::exclusive || b == Mode::exclusive; }
 
@@ -99,7 +102,9 @@ struct Config {
   // The size of the smallest set that meets every majority.
   [[nodiscard]] constexpr int blocking() const { return static_cast<int>((members + 1) / 2); }
   [[nodiscard]] constexpr MemberSet everyone() const { return (MemberSet{1} << members) - 1; }
-  [[nodiscard]] constexpr Span drift_over(Span span) const { return (span / 1000 * drift_ppm + 999) / 1000; }
+  [[nodiscard]] constexpr Span drift_over(Span span) const {
+    return ((span + 999) / 1000 * drift_ppm + 999) / 1000;
+  }
   // After this time on a voter's clock, a vote that it sent is too old to count anywhere.
   [[nodiscard]] constexpr Span vote_lifetime() const {
     return longest_round_trip + drift_over(longest_round_trip) + 1;
@@ -175,6 +180,8 @@ enum class Phase : std::uint8_t {
   voting,
   stopped,
 };
+
+std::string_view to_text(Phase phase);
 
 // One request, as a voter sees it.
 struct ClaimView {

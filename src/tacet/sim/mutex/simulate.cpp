@@ -101,13 +101,17 @@ void add_sound_trial(MutexResult& result, const Outcome& outcome, double entries
   }
   result.messages += messages;
   result.messages_per_entry.add(static_cast<double>(messages) / entries);
-  result.waiting_time.add(outcome.figures.waiting_time);
-  if (outcome.figures.handoff_delay) result.handoff_delay.add(*outcome.figures.handoff_delay);
-  result.fairness.add(outcome.figures.fairness);
-  result.most_overtakes = std::max(result.most_overtakes, outcome.figures.most_overtakes);
+  result.add_figures(outcome.figures);
 }
 
 }  // namespace
+
+void MutexResult::add_figures(const Accountant::Figures& figures) {
+  waiting_time.add(figures.waiting_time);
+  if (figures.handoff_delay) handoff_delay.add(*figures.handoff_delay);
+  fairness.add(figures.fairness);
+  most_overtakes = std::max(most_overtakes, figures.most_overtakes);
+}
 
 MutexResult simulate_mutex(const MutexAlgorithm& algorithm, const MutexSetup& setup, const Trials& trials) {
   if (trials.count == 0) throw UsageError("there must be at least one trial");

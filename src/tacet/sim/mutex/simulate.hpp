@@ -4,6 +4,7 @@
 
 #include "tacet/model/judge.hpp"
 #include "tacet/sim/delay.hpp"
+#include "tacet/sim/mutex/accountant.hpp"
 #include "tacet/sim/mutex/nodes.hpp"
 #include "tacet/sim/statistics.hpp"
 #include "tacet/sim/trials.hpp"
@@ -56,6 +57,8 @@ struct MutexResult {
   std::uint64_t violations = 0;
   std::uint64_t deadlocks = 0;
   std::optional<MutexFailure> first_failure;
+
+  void add_figures(const Accountant::Figures& figures);
 };
 
 // Throws UsageError for a setup that is impossible, too large, or short of what the algorithm needs.

@@ -1,0 +1,22 @@
+#pragma once
+
+#include <span>
+#include <string_view>
+
+#include "tacet/protocol/lease/types.hpp"
+
+namespace tacet::faulty {
+
+struct LeaseVariant {
+  std::string_view name;
+  std::string_view summary;
+  lease::Guards guards;
+};
+
+// `leased-majority` itself, and then one variant for each guard taken out.
+std::span<const LeaseVariant> lease_variants();
+
+// Null if there is none of that name.
+const LeaseVariant* find_lease_variant(std::string_view name);
+
+}  // namespace tacet::faulty
