@@ -35,8 +35,9 @@ std::unique_ptr<Model> make(const Setup& setup) {
 Family family_for(const faulty::LeaseVariant& variant) {
   using Kind = Setting::Kind;
   // A known-faulty variant meets, by default, the trouble that its missing guard is for.
-  const bool stalls = !variant.guards.check_time_on_entry;
+  const bool late = !variant.guards.check_time_on_entry;
   const bool uneven = !variant.guards.majority_holds_token;
+  const bool stalls = late || uneven;
   Family family;
   family.name = "mutex";
   family.algorithms = {{std::string(variant.name), std::string(variant.summary)}};
@@ -54,7 +55,7 @@ Family family_for(const faulty::LeaseVariant& variant) {
        true},
       {"crashes", Kind::count, stalls ? "0" : "1",
        "leased-majority: how many times an agent crashes and restarts", true},
-      {"lagging", Kind::count, "1",
+      {"lagging", Kind::count, late ? "2" : "1",
        "leased-majority: how many one-way links may lag at once (6 is all, on 3 nodes)", true},
       {"stops", Kind::count, "0",
        "leased-majority: how many times an agent stops in good order and restarts"},
