@@ -29,7 +29,7 @@ using Problem = std::string;
 std::string cause(const std::string& path) { return path + ": " + std::generic_category().message(errno); }
 
 std::string joined(const std::string& directory, std::string_view name) {
-  return (directory.ends_with('/') ? directory : directory + '/').append(name);
+  return std::string(directory).append(directory.ends_with('/') ? "" : "/").append(name);
 }
 
 class Walker {
