@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cctype>
+#include <numeric>
 
 #include "tacet/base/error.hpp"
 
@@ -81,6 +82,29 @@ std::string to_text(const Links& links) {
   std::string text = fmt::format("{}", fmt::join(items, ","));
   if (!items.empty() && names_in(split_links(text)) == links.names) return text;
   return fmt::format("{}{}{}", fmt::join(links.names, ","), items.empty() ? "" : ",", text);
+}
+
+std::vector<Links> connected_graphs(std::uint32_t nodes) {
+  ensure(nodes >= 1 && nodes <= 6, "the graphs are few enough to list");
+  Links complete;
+  for (std::uint32_t node = 0; node < nodes; ++node) {
+    complete.names.push_back(std::to_string(node));
+    for (std::uint32_t peer = node + 1; peer < nodes; ++peer) complete.pairs.emplace_back(node, peer);
+  }
+  std::vector<Links> graphs;
+  for (std::uint32_t chosen = 0; chosen < 1U << complete.pairs.size(); ++chosen) {
+    Links graph{.names = complete.names};
+    std::vector<std::uint32_t> part(nodes);
+    std::iota(part.begin(), part.end(), 0);
+    for (std::size_t link = 0; link < complete.pairs.size(); ++link) {
+      if ((chosen >> link & 1U) == 0) continue;
+      const auto [one, other] = graph.pairs.emplace_back(complete.pairs[link]);
+      std::ranges::replace(part, std::uint32_t{part[other]}, std::uint32_t{part[one]});
+    }
+    if (std::ranges::count(part, part[0]) == nodes) graphs.push_back(std::move(graph));
+  }
+  std::ranges::stable_sort(graphs, {}, [](const Links& graph) { return graph.pairs.size(); });
+  return graphs;
 }
 
 }  // namespace tacet::check

@@ -33,4 +33,8 @@ Links parse_links(std::string_view text);
 // parse_links() gives the same nodes back, in the same order. All names must be plain.
 std::string to_text(const Links& links);
 
+// Every connected graph on the nodes 0 to nodes - 1, fewest links first. Priorities follow the numbers, so
+// graphs of the same shape are not the same: there are 4 of 3 nodes, and 38 of 4. At most 6 nodes.
+std::vector<Links> connected_graphs(std::uint32_t nodes);
+
 }  // namespace tacet::check
