@@ -1,4 +1,4 @@
-cmake_minimum_required(VERSION 3.21)
+cmake_minimum_required(VERSION 3.22)
 project(tacet VERSION 0.1.0 LANGUAGES CXX C
   DESCRIPTION "Termination detection and mutual exclusion by messages alone")
 
@@ -37,6 +37,9 @@ foreach(part IN LISTS parts)
     add_subdirectory(src/tacet/${part})
   endif()
 endforeach()
+if(PROJECT_IS_TOP_LEVEL)
+  include(TacetInstall)
+endif()
 
 if(TACET_BUILD_TESTS)
   enable_testing()

@@ -24,6 +24,7 @@ function(tacet_program name)
   target_link_libraries(${name} PRIVATE tacet::cli ${arg_LIBRARIES})
   set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/libexec/tacet)
   add_dependencies(tacet-command ${name})
+  set_property(GLOBAL APPEND PROPERTY TACET_PROGRAMS ${name})
   install(TARGETS ${name} DESTINATION libexec/tacet)
 endfunction()
 

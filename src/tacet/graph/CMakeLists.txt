@@ -4,4 +4,4 @@ find_package(ZLIB REQUIRED)
 find_package(pugixml REQUIRED)
 pkg_check_modules(cgraph REQUIRED IMPORTED_TARGET libcgraph)
 tacet_library(graph_io FOLDERS read PUBLIC tacet::graph
-  PRIVATE $<BUILD_INTERFACE:ZLIB::ZLIB> $<BUILD_INTERFACE:pugixml::pugixml> $<BUILD_INTERFACE:PkgConfig::cgraph>)
+  PRIVATE ZLIB::ZLIB pugixml::pugixml PkgConfig::cgraph)
