@@ -1,4 +1,4 @@
-foreach(name rate mutex)
+foreach(name rate patterns mutex)
   add_executable(bench_${name} ${name}.cpp)
   target_link_libraries(bench_${name} PRIVATE tacet::tcp tacet::transport_mpi)
 endforeach()

@@ -1,6 +1,6 @@
 #pragma once
 
-// What the two benchmarks share. They run under `mpirun -n 2`, so that every contender, on any transport, is
+// What the benchmarks share. They run under `mpirun -n 2`, so that every contender, on any transport, is
 // timed in one process pair and in turn.
 
 #include <algorithm>
@@ -22,6 +22,15 @@ inline int world_rank() {
   int rank = 0;
   MPI_Comm_rank(MPI_COMM_WORLD, &rank);
   return rank;
+}
+
+// A barrier that leaves the cores to the other process.
+inline void meet_asleep() {
+  MPI_Request request = MPI_REQUEST_NULL;
+  MPI_Ibarrier(MPI_COMM_WORLD, &request);
+  for (int met = 0; MPI_Test(&request, &met, MPI_STATUS_IGNORE), met == 0;) {
+    std::this_thread::sleep_for(std::chrono::milliseconds(10));
+  }
 }
 
 // Seconds on rank 0, from when both ranks start `work` until both have finished it.
@@ -47,11 +56,7 @@ inline double on_two_ranks(const std::string& transport, const std::function<dou
   } else if (world_rank() == 0) {
     transport == "tcp" ? run_tcp(2, program) : run_threads(2, program);
   }
-  MPI_Request request = MPI_REQUEST_NULL;
-  MPI_Ibarrier(MPI_COMM_WORLD, &request);
-  for (int met = 0; MPI_Test(&request, &met, MPI_STATUS_IGNORE), met == 0;) {
-    std::this_thread::sleep_for(std::chrono::milliseconds(10));
-  }
+  meet_asleep();
   return result;
 }
 

@@ -25,7 +25,8 @@ find_program(TACET_MPICH_LAUNCHER mpirun.mpich)
 pkg_check_modules(MPICH QUIET IMPORTED_TARGET mpich)
 if(TACET_MPICH_LAUNCHER AND MPICH_FOUND)
   mailbox_mpi_test(mailbox_mpich ${TACET_MPICH_LAUNCHER}
-    SOURCES ${PROJECT_SOURCE_DIR}/src/tacet/transport/mpi.cpp LIBRARIES PkgConfig::MPICH)
+    SOURCES ${PROJECT_SOURCE_DIR}/src/tacet/transport/mpi.cpp ${PROJECT_SOURCE_DIR}/src/tacet/transport/mpi_frames.cpp
+    LIBRARIES PkgConfig::MPICH)
   target_compile_definitions(test_mailbox_mpich PRIVATE MPICH_SKIP_MPICXX)
 endif()
 

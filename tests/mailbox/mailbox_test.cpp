@@ -171,6 +171,21 @@ TEST(Mailbox, AMessageWithNoHandlerIsAnError) {
   });
 }
 
+TEST(Mailbox, RanksThatDisagreeOnTypesOrRoutesAreAnError) {
+  const auto ping_pong = [](auto&& mail) {
+    mail.on([&](char) { mail.send(mail.size() - 1 - mail.rank(), char{}); });
+    mail.send(mail.rank(), char{});
+    mail.wait();
+  };
+  expect_failure_everywhere(2, "types of 1, 8 bytes", [&](Transport& transport) {
+    if (transport.rank() == 0) ping_pong(Mailbox<char, double>(transport));
+    if (transport.rank() == 1) ping_pong(Mailbox<char, float>(transport));
+  });
+  expect_failure_everywhere(4, "two hops", [&](Transport& transport) {
+    ping_pong(Mailbox<char>(transport, {.max_direct_ranks = transport.rank() == 0 ? 0 : 4}));
+  });
+}
+
 TEST(Mailbox, RefusesMisuseAndCarriesOn) {
   on_ranks(2, [](Transport& transport) {
     EXPECT_THROW(Mailbox<int>(transport, {.detector = "echo-time-as-printed"}), UsageError);
@@ -242,19 +257,27 @@ TEST(Flood, RanksThatFloodEachOtherThroughDifferentMailboxesDoNotDeadlock) {
   });
 }
 
-TEST(Flood, AHandlerNeverWaitsForAReceiverThatIsNotReading) {
-  const auto handler_returned = shared<std::atomic<bool>>();
-  on_ranks(2, [&](Transport& transport) {
+TEST(Flood, AHandlerNeverWaitsOnAnyMailboxForAReceiverThatIsNotReading) {
+  const auto others_served = shared<std::atomic<bool>>();
+  on_ranks(3, [&](Transport& transport) {
     Mailbox<int, Kilobyte> mail(transport, narrow());
+    Mailbox<Kilobyte> other(transport, narrow());
     mail.on([](const Kilobyte&) {});
+    other.on([](const Kilobyte&) {});
     mail.on([&](int count) {
-      for (int i = 0; i < count; ++i) mail.send(1, Kilobyte{});
-      *handler_returned = true;
+      for (int i = 0; i < count; ++i) {
+        mail.send(1, Kilobyte{});
+        other.send(1, Kilobyte{});
+      }
+      if (count > 0) mail.send(2, 0);  // The pile for rank 1 must not delay this.
+      if (count == 0) *others_served = true;
     });
     if (mail.rank() == 0) mail.send(0, 2000);
-    if (mail.rank() == 1) await([&] { return handler_returned->load(); });
+    if (mail.rank() == 1) await([&] { return others_served->load(); });
     mail.wait();
-    EXPECT_EQ(mail.statistics().messages_handled, mail.rank() == 0 ? 1U : 2000U);
+    other.wait();
+    EXPECT_EQ(mail.statistics().messages_handled, mail.rank() == 1 ? 2000U : 1U);
+    EXPECT_EQ(other.statistics().messages_handled, mail.rank() == 1 ? 2000U : 0U);
   });
 }
 

@@ -100,12 +100,12 @@ class Mailbox
                             std::make_integer_sequence<std::uint32_t, sizeof...(Messages)>, Messages...> {
  public:
   explicit Mailbox(Transport& transport, const MailboxOptions& options = {})
-      : MailboxCore(transport, nullptr, options, sizeof...(Messages)) {}
+      : MailboxCore(transport, nullptr, options, {sizeof(Messages)...}) {}
 
   // A mailbox nested in another scope, such as `outer.detector()`, whose phase cannot end while one of this
   // mailbox is under way.
   explicit Mailbox(Detector& parent, const MailboxOptions& options = {})
-      : MailboxCore(parent.transport(), &parent, options, sizeof...(Messages)) {}
+      : MailboxCore(parent.transport(), &parent, options, {sizeof(Messages)...}) {}
 
   // Sets the handler for the type of its first parameter: handler(message), or handler(message, from).
   template <class Handler>

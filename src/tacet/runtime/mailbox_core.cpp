@@ -31,6 +31,16 @@ Batcher::Sizes batch_sizes(const Transport& transport, const MailboxOptions& opt
   return {.least = std::min(transport.best_batch_bytes(), most), .most = most};
 }
 
+// Ranks that differed in these would misread each other's messages, or wait for ever.
+std::string describe(const MailboxOptions& options, const Routes& routes,
+                     std::initializer_list<std::size_t> type_sizes) {
+  std::string text = "a Mailbox for types of";
+  for (const std::size_t size : type_sizes) text += " " + std::to_string(size) + ",";
+  text.back() = ' ';
+  return text + "bytes, with " + (routes.relays() ? "two hops" : "one hop") + " and a send bound of " +
+         std::to_string(options.send_bound_bytes);
+}
+
 // Each hop of a batch is one basic message to the detector. Echo needs those to stay on its graph, so its
 // graph is the one that the routes use.
 Detector make_detector(Transport& transport, Detector* parent, const MailboxOptions& options,
@@ -40,29 +50,33 @@ Detector make_detector(Transport& transport, Detector* parent, const MailboxOpti
   return parent != nullptr ? parent->nested(chosen) : Detector(transport, chosen);
 }
 
-// Sets a flag until the end of the scope.
-class Raised {
+// How many handlers, of any mailbox, this thread is inside. Their sends must not wait.
+thread_local int handlers_running = 0;
+
+// Adds one to a count until the end of the scope.
+class Inside {
  public:
-  explicit Raised(bool& flag) : flag_(flag) { flag_ = true; }
-  Raised(const Raised&) = delete;
-  Raised& operator=(const Raised&) = delete;
-  ~Raised() { flag_ = false; }
+  explicit Inside(int& depth) : depth_(depth) { ++depth_; }
+  Inside(const Inside&) = delete;
+  Inside& operator=(const Inside&) = delete;
+  ~Inside() { --depth_; }
 
  private:
-  bool& flag_;
+  int& depth_;
 };
 
 }  // namespace
 
 MailboxCore::MailboxCore(Transport& transport, Detector* parent, const MailboxOptions& options,
-                         std::size_t types)
+                         std::initializer_list<std::size_t> type_sizes)
     : transport_(transport),
       options_(checked(options)),
       routes_(transport.rank(), transport.size(), transport.size() > options.max_direct_ranks),
       detector_(make_detector(transport, parent, options, routes_)),
+      agreement_(transport, describe(options, routes_, type_sizes)),
       lanes_{Lanes(transport), Lanes(transport)},
       batcher_(transport.rank(), transport.size(), routes_, batch_sizes(transport, options), *this),
-      handlers_(types) {
+      handlers_(type_sizes.size()) {
   // Bytes taken but not yet receipted then come to under half the bound, so a sender never waits on those
   // alone.
   const std::size_t receipt_bytes = options.send_bound_bytes / (4 * (routes_.neighbours().size() + 1));
@@ -94,7 +108,7 @@ auto MailboxCore::ending_run_on_error(const auto& action) {
 }
 
 void MailboxCore::set_handler(std::uint32_t type, Handler handler) {
-  if (in_handler_) throw UsageError("a handler cannot set a handler of its own mailbox");
+  if (in_handler_ > 0) throw UsageError("a handler cannot set a handler of its own mailbox");
   handlers_[type] = std::move(handler);
 }
 
@@ -104,7 +118,7 @@ std::byte* MailboxCore::begin_run(Rank to, std::uint32_t type, std::size_t bytes
 
 void MailboxCore::commit_run(Rank to) {
   batcher_.commit(to);
-  if (shipped_ && !in_handler_) keep_within_bound();
+  if (shipped_ && handlers_running == 0) keep_within_bound();
 }
 
 void MailboxCore::broadcast_bytes(std::uint32_t type, std::span<const std::byte> message) {
@@ -136,7 +150,7 @@ void MailboxCore::ship(Leg leg, Buffer batch) {
     (leg.relayed ? lanes().relayed : lanes().direct).send_batch(leg.hop, std::move(batch));
   }
   statistics_.peak_backlog_bytes = std::max(statistics_.peak_backlog_bytes, backlog());
-  if (in_handler_ && backlog() > options_.max_backlog_bytes) {
+  if (handlers_running > 0 && backlog() > options_.max_backlog_bytes) {
     const std::string reason =
         "handlers are sending faster than messages are taken: the backlog passed max_backlog_bytes (" +
         std::to_string(options_.max_backlog_bytes) + ")";
@@ -161,6 +175,7 @@ void MailboxCore::keep_within_bound() {
 
 bool MailboxCore::receive() {
   return ending_run_on_error([this] {
+    agreement_.poll();
     bool any = receive_from(lanes().direct);
     if (routes_.relays()) any = receive_from(lanes().relayed) || any;
     for (int taken = 0; taken < batches_per_poll && !local_.empty(); ++taken) {
@@ -193,7 +208,8 @@ bool MailboxCore::receive_from(Channel& channel) {
 }
 
 void MailboxCore::unpack(const Buffer& batch) {
-  const Raised handling(in_handler_);
+  const Inside own_handler(in_handler_);
+  const Inside any_handler(handlers_running);
   for (wire::Reader in(batch.bytes()); !in.rest().empty();) {
     const Run run = Run::read(in);
     const auto messages = in.take(run.bytes);
@@ -219,7 +235,7 @@ void MailboxCore::flush_if_stale() {
 }
 
 void MailboxCore::refuse_in_handler() const {
-  if (in_handler_) throw UsageError("a handler cannot poll or wait on its own mailbox");
+  if (in_handler_ > 0) throw UsageError("a handler cannot poll or wait on its own mailbox");
 }
 
 bool MailboxCore::poll() {
@@ -232,7 +248,7 @@ bool MailboxCore::poll() {
 // False only if this rank is idle: it has no work, no open batch and nothing for itself.
 bool MailboxCore::serve(const Step& step) {
   refuse_in_handler();
-  if (in_step_) throw UsageError("a step cannot wait on its own mailbox");
+  if (in_step_ > 0) throw UsageError("a step cannot wait on its own mailbox");
   const bool received = receive();
   if ((step && take_step(step)) || received) {
     flush_if_stale();
@@ -244,7 +260,7 @@ bool MailboxCore::serve(const Step& step) {
 
 bool MailboxCore::take_step(const Step& step) {
   return ending_run_on_error([&] {
-    const Raised stepping(in_step_);
+    const Inside stepping(in_step_);
     const std::uint64_t handled = statistics_.messages_handled;
     const bool more = step();
     if (more && detector_.is_idle()) {

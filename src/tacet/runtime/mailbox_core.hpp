@@ -7,12 +7,14 @@
 #include <deque>
 #include <exception>
 #include <functional>
+#include <initializer_list>
 #include <optional>
 #include <span>
 #include <string>
 #include <utility>
 #include <vector>
 
+#include "tacet/runtime/agreement.hpp"
 #include "tacet/runtime/batcher.hpp"
 #include "tacet/runtime/detector.hpp"
 #include "tacet/transport/transport.hpp"
@@ -90,7 +92,8 @@ class MailboxCore : private Batcher::Sink {
   const MailboxStatistics& statistics() const { return statistics_; }
 
  protected:
-  MailboxCore(Transport& transport, Detector* parent, const MailboxOptions& options, std::size_t types);
+  MailboxCore(Transport& transport, Detector* parent, const MailboxOptions& options,
+              std::initializer_list<std::size_t> type_sizes);
   ~MailboxCore();
 
  private:
@@ -133,14 +136,15 @@ class MailboxCore : private Batcher::Sink {
   MailboxOptions options_;
   Routes routes_;
   Detector detector_;
+  Agreement agreement_;
   std::array<Lanes, 2> lanes_;
   Batcher batcher_;
   std::vector<Handler> handlers_;
   std::deque<Buffer> local_;  // Batches from this rank to itself.
   std::size_t local_bytes_ = 0;
 
-  bool in_handler_ = false;
-  bool in_step_ = false;
+  int in_handler_ = 0;
+  int in_step_ = 0;
   bool shipped_ = false;  // Since a send last looked at the backlog.
   double flushed_at_ = 0;
   std::optional<std::uint64_t> last_sending_phase_;

@@ -10,7 +10,7 @@
 
 #include "tacet/base/error.hpp"
 #include "tacet/base/random.hpp"
-#include "tacet/base/wire.hpp"
+#include "tacet/runtime/agreement.hpp"
 #include "tacet/runtime/exclusion_driver.hpp"
 
 namespace tacet {
@@ -20,6 +20,11 @@ using Clock = std::chrono::steady_clock;
 
 constexpr auto for_ever = std::chrono::hours(24 * 365 * 100);
 constexpr auto longest_pause = std::chrono::milliseconds(5);
+
+std::string describe(const MutexOptions& options) {
+  return "a Mutex that runs " + options.algorithm + " with " + options.quorums +
+         " quorums and a delay bound of " + std::to_string(options.delay_bound.count()) + " us";
+}
 
 Transport& with_threads(Transport& transport) {
   if (transport.allows_threads()) return transport;
@@ -37,12 +42,14 @@ class Mutex::State {
   State(Transport& transport, const MutexOptions& options)
       : transport_(with_threads(transport)),
         messages_(transport),
-        settings_(transport),
         meetings_(transport),
         driver_(runtime::ExclusionDriver::make(messages_, options)),
         try_patience_(options.try_patience),
         random_(transport.rank()) {
-    agree_on(options);
+    // Ranks that ran different algorithms, or different quorums, could both hold the lock.
+    runtime::Agreement agreement(transport, describe(options));
+    for (Idler idler(transport); !agreement.poll();) idler.pause();
+    barrier(meetings_);
     server_ = std::thread([this] { serve_in_background(); });
   }
 
@@ -95,21 +102,6 @@ class Mutex::State {
   }
 
  private:
-  // Ranks that ran different algorithms, or different quorums, could both hold the lock.
-  void agree_on(const MutexOptions& options) {
-    const std::string mine = options.algorithm + " with " + options.quorums +
-                             " quorums and a delay bound of " + std::to_string(options.delay_bound.count()) +
-                             " us";
-    settings_.send((transport_.rank() + 1) % transport_.size(), wire::to_bytes(mine));
-    Packet packet;
-    for (Idler idler(transport_); !settings_.receive(packet);) idler.pause();
-    if (const auto theirs = wire::from_bytes<std::string>(packet.data.bytes()); theirs != mine) {
-      transport_.fail("its Mutex runs " + mine + ", but that of rank " + std::to_string(packet.from) +
-                      " runs " + theirs);
-    }
-    barrier(meetings_);
-  }
-
   std::thread::id holder() {
     const std::scoped_lock lock(mutex_);
     return callers_.empty() ? std::thread::id() : callers_.front();
@@ -186,7 +178,6 @@ class Mutex::State {
 
   Transport& transport_;
   Channel messages_;
-  Channel settings_;
   Channel meetings_;
   int exceptions_at_start_ = std::uncaught_exceptions();
 

@@ -3,7 +3,7 @@ tacet_library(transport
   PUBLIC tacet::base Threads::Threads)
 
 if(TACET_WITH_MPI)
-  tacet_library(transport_mpi SOURCES mpi.cpp PUBLIC tacet::transport MPI::MPI_CXX)
+  tacet_library(transport_mpi SOURCES mpi.cpp mpi_frames.cpp PUBLIC tacet::transport MPI::MPI_CXX)
 endif()
 
 if(TACET_WITH_TCP)

@@ -34,7 +34,10 @@ class MpiTransport final : public Transport {
   bool close() noexcept;
 
  private:
-  class Wire;
+  struct Wire;
+
+  bool finish_and_drain() noexcept;
+  bool drain();
 
   void transmit(Rank to, Buffer frame) override;
   bool fetch(Packet& frame) override;

@@ -68,8 +68,10 @@ class Transport {
 
   // A waiter's progress through `doze`.
   struct Doze {
-    std::uint64_t rounds = 0;    // Calls since the waiter last had something to do.
-    std::uint64_t arrivals = 0;  // The subclass's own; kept between calls.
+    std::uint64_t rounds = 0;  // Calls since the waiter last had something to do.
+    // The subclass's own, kept between calls.
+    std::uint64_t arrivals = 0;
+    double since = 0;
   };
   // Lets time pass, no more than `limit`, and less if a frame arrives or has arrived since the
   // last call. May overlap with any other call.
