@@ -131,7 +131,7 @@ void LeasedMajority::link_up(Time now, Peer peer, Effects& out) {
   if (is_member) links_ |= only(peer);
   run(now, out, [&](const Turn& turn) {
     member_.link_up(turn, peer);
-    if (is_member) requester_.link_up(turn, peer);
+    if (is_member) requester_.link_up(turn);
   });
 }
 

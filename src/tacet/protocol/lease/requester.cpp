@@ -109,7 +109,7 @@ void Requester::on(const Turn& turn, Peer from, const Vote& vote) {
   // A vote may come long after the request, as at the end of a long wait. Only a new one will do.
   const bool too_old = (fresh_votes(turn, *request) & only(from)) == 0;
   if (too_old && vote.epoch == request->epoch && vote.sent == request->last_sent) {
-    send(turn, *request, turn.config.everyone());
+    send(turn, *request);
   }
   schedule(turn, *request);
 }
@@ -140,12 +140,12 @@ void Requester::on(const Turn& turn, Peer from, const Inquire& inquire) {
       turn.send(from, Release{inquire.name, inquire.place, highest_});
     }
   } else if (request->stage == Stage::holding) {
-    send(turn, *request, turn.config.everyone());
+    send(turn, *request);
   } else if (request->stage == Stage::waiting) {
     request->watched = request->watched || !inquire.yield;
     if (inquire.yield && inquire.epoch == request->epoch) {
       disown_votes(*request);
-      send(turn, *request, turn.config.everyone(), true);
+      send(turn, *request, true);
     }
   }
 }
@@ -155,12 +155,10 @@ void Requester::observe(std::uint64_t stamp, Token token) {
   highest_ = std::max(highest_, token);
 }
 
-void Requester::link_up(const Turn& turn, Peer member) {
+// All members are asked again, since a vote from the new one counts only with others as fresh.
+void Requester::link_up(const Turn& turn) {
   for (auto& [id, request] : requests_) {
-    if (request.stage == Stage::lost) continue;
-    // If the member's vote is needed, those that go with it must be fresh too.
-    const bool needed = !is_majority(turn.config, turn.links & ~only(member));
-    send(turn, request, needed ? turn.config.everyone() : only(member));
+    if (request.stage != Stage::lost) send(turn, request);
   }
 }
 
@@ -197,15 +195,16 @@ WaitView Requester::waiting(const Config& config, MemberSet links, RequestId id)
   return {has_majority, missing, has_majority ? request.holder : std::string()};
 }
 
-void Requester::send(const Turn& turn, Pending& request, MemberSet to, bool quietly) {
+void Requester::send(const Turn& turn, Pending& request, bool quietly) {
   const Ticket& ticket = request.ticket;
   Intent intent = quietly && !request.last_round ? Intent::wait_quietly : Intent::wait;
   if (request.attempt) intent = Intent::attempt;
   if (request.stage == Stage::probing) intent = Intent::probe;
   const Span keep = ticket.hold_until > turn.now ? ticket.hold_until - turn.now : 0;
   request.last_sent = turn.now;
-  turn.send_to_each(to, Request{ticket.name, ticket.place, ticket.mode, intent, request.epoch,
-                                request.proposal, ticket.lease, keep, turn.now, ticket.who});
+  turn.send_to_each(turn.config.everyone(),
+                    Request{ticket.name, ticket.place, ticket.mode, intent, request.epoch, request.proposal,
+                            ticket.lease, keep, turn.now, ticket.who});
 }
 
 void Requester::disown_votes(Pending& request) {
@@ -291,7 +290,7 @@ void Requester::begin_round(const Turn& turn, Pending& request, bool quietly) {
   request.round_began = turn.now;
   request.answered = 0;
   request.refused = 0;
-  send(turn, request, turn.config.everyone(), quietly);
+  send(turn, request, quietly);
   schedule(turn, request);
 }
 
@@ -322,7 +321,7 @@ void Requester::try_to_enter(const Turn& turn, Pending& request) {
     // A voter has seen a higher token. A majority must hold the new one before anyone uses it.
     request.proposal = needed;
     observe(0, needed);
-    send(turn, request, turn.config.everyone(), true);
+    send(turn, request, true);
   }
 }
 
@@ -396,7 +395,7 @@ void Requester::repeat_or_renew(const Turn& turn, Pending& request) {
     disown_votes(request);
     begin_round(turn, request);
   } else {
-    send(turn, request, config.everyone());
+    send(turn, request);
   }
 }
 
@@ -418,6 +417,11 @@ void Requester::schedule(const Turn& turn, Pending& request) {
   if (request.stage == Stage::holding) request.due = std::min(request.due, ticket.valid_until);
   if (request.released) request.due = std::min(request.due, ticket.hold_until);
   if (!entered && !request.last_round) request.due = std::min(request.due, request.wait_until);
+  if (request.last_round) {
+    const Time soon = request.heard_at == never ? 0 : request.heard_at + config.patience / 2;
+    const Time limit = (request.heard_at == never ? request.round_began : request.heard_at) + config.patience;
+    request.due = std::min(request.due, soon > turn.now ? soon : limit);
+  }
   next_tick_ = std::min(next_tick_, request.due);
 }
 

@@ -29,7 +29,7 @@ class Requester {
   void on(const Turn& turn, Peer from, const Inquire& inquire);
   // Later requests get a higher stamp, and propose a higher token, than these.
   void observe(std::uint64_t stamp, Token token);
-  void link_up(const Turn& turn, Peer member);
+  void link_up(const Turn& turn);
   void tick(const Turn& turn);
 
   [[nodiscard]] Time next_tick() const { return next_tick_; }
@@ -92,7 +92,7 @@ class Requester {
                  last_round, heard_at);
   };
 
-  static void send(const Turn& turn, Pending& request, MemberSet to, bool quietly = false);
+  static void send(const Turn& turn, Pending& request, bool quietly = false);
   static void disown_votes(Pending& request);
   static MemberSet fresh_votes(const Turn& turn, const Pending& request);
   static MemberSet vouching(const Pending& request, MemberSet among, Token token);

@@ -1,0 +1,95 @@
+// The simulator and the checker find nothing in leased-majority, and find each missing guard.
+
+#include <gmock/gmock.h>
+
+#include <cstdlib>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "tacet/check/lease/family.hpp"
+#include "tacet/check/search.hpp"
+#include "tacet/protocol/faulty/lease.hpp"
+#include "tacet/sim/lease/simulate.hpp"
+
+namespace tacet::lease {
+namespace {
+
+using testing::HasSubstr;
+using testing::IsSupersetOf;
+
+sim::LeaseSetup faulty_setup(NodeId nodes, std::uint32_t members,
+                             const std::vector<std::string>& faults = {"all"}) {
+  return {.mutex = {.nodes = nodes, .load = std::min<NodeId>(nodes, 3), .entries = 20},
+          .members = members,
+          .faults = sim::LeaseFaults::parse(faults)};
+}
+
+// TACET_LEASE_TRIALS scales it up.
+TEST(LeaseSimulation, IsSafeUnderFaultsAndRecovers) {
+  const char* scale = std::getenv("TACET_LEASE_TRIALS");
+  const std::uint64_t trials = scale != nullptr ? std::stoull(scale) : 300;
+  for (const auto& [nodes, members] : {std::pair{3U, 1U}, {2U, 2U}, {3U, 3U}, {5U, 3U}, {4U, 4U}, {5U, 5U}}) {
+    const sim::LeaseResult result = sim::simulate_lease(faulty_setup(nodes, members), {.count = trials});
+    if (const auto& failure = result.mutex.first_failure)
+      FAIL() << members << " members, seed " << failure->seed << ": " << failure->cause;
+    EXPECT_GT(result.counts.grants, 10 * trials);
+    EXPECT_GT(result.counts.lost_leases, 0);
+    EXPECT_GT(result.counts.adoptions, 0);
+  }
+}
+
+TEST(LeaseSimulation, FindsEachMissingGuard) {
+  for (const faulty::LeaseVariant& variant : faulty::lease_variants().subspan(1)) {
+    sim::LeaseSetup setup = faulty_setup(3, 3);
+    setup.guards = variant.guards;
+    std::uint64_t violations = 0;
+    for (std::uint64_t seed = 1; violations == 0 && seed < 20'000; seed += 200) {
+      violations = sim::simulate_lease(setup, {.count = 200, .seed = seed}).mutex.violations;
+    }
+    EXPECT_GT(violations, 0) << variant.name;
+  }
+}
+
+TEST(LeaseSimulation, FindsASecondHolderWhenClocksDriftMoreThanAllowed) {
+  sim::LeaseSetup setup = faulty_setup(3, 3, {"drift", "partitions"});
+  setup.drift_ppm = 2'000'000;
+  EXPECT_GT(sim::simulate_lease(setup, {.count = 1000}).mutex.violations, 0);
+}
+
+TEST(LeaseSimulation, TracesTheRunThatItCounted) {
+  const sim::LeaseSetup setup = faulty_setup(3, 3);
+  const sim::LeaseResult result = sim::simulate_lease(setup, {.count = 1, .seed = 7});
+  const model::Trace trace = sim::trace_lease(setup, 7);
+  std::uint64_t entries = 0;
+  for (const model::Trace::Step& step : trace.steps)
+    entries += step.text.find("enters") != std::string::npos ? 1 : 0;
+  EXPECT_EQ(entries, result.counts.grants);
+}
+
+check::Result check_with(const char* algorithm,
+                         std::vector<std::pair<std::string, std::string>> settings = {}) {
+  settings.emplace_back("algorithm", algorithm);
+  return check::search(*check::make_model({"mutex", settings}, check::lease_families()), {});
+}
+
+TEST(LeaseCheck, ThreeMembersSurviveACrashAndRestart) {
+  const check::Result result = check_with("leased-majority");
+  EXPECT_EQ(result.finding.verdict, check::Verdict::ok) << result.finding.why;
+  EXPECT_THAT(result.seen, IsSupersetOf({"grant", "yield", "renewal", "lapse", "adoption", "votes learned"}));
+}
+
+TEST(LeaseCheck, SurvivesAStalledHostAndUnevenCounters) {
+  const check::Result result =
+      check_with("leased-majority", {{"crashes", "0"}, {"stalls", "2"}, {"uneven", "yes"}});
+  EXPECT_EQ(result.finding.verdict, check::Verdict::ok) << result.finding.why;
+}
+
+TEST(LeaseCheck, FindsEachMissingGuard) {
+  EXPECT_THAT(check_with("leased-majority-late-entry").finding.why, HasSubstr("two clients"));
+  EXPECT_THAT(check_with("leased-majority-forgetful").finding.why, HasSubstr("two clients"));
+  EXPECT_THAT(check_with("leased-majority-counter").finding.why, HasSubstr("token"));
+}
+
+}  // namespace
+}  // namespace tacet::lease
