@@ -29,17 +29,13 @@ std::uint64_t digest(const std::vector<Address>& members) {
   return digest;
 }
 
-void require_key_off_loopback(const MeshOptions& options) {
-  const auto check = [&](const Address& address) {
-    if (options.key || address.is_loopback()) return;
-    throw UsageError(address.text() +
-                     " is not on loopback, so a key file is required; make one with 'tacet keygen FILE'");
-  };
-  if (options.listener) check(options.listener->address);
-  std::for_each(options.members.begin(), options.members.end(), check);
-}
-
 }  // namespace
+
+void require_key_off_loopback(const Address& address, const std::optional<Key>& key) {
+  if (key || address.is_loopback()) return;
+  throw UsageError(address.text() +
+                   " is not on loopback, so a key file is required; make one with 'tacet keygen FILE'");
+}
 
 class Mesh::State {
  public:
@@ -117,7 +113,8 @@ Mesh::State::State(Loop& loop, MeshOptions options, MeshEvents& events)
       events_(events),
       peers_(options_.members.size()),
       heartbeat_(loop, [this] { beat(); }) {
-  require_key_off_loopback(options_);
+  if (options_.listener) require_key_off_loopback(options_.listener->address, options_.key);
+  for (const Address& member : options_.members) require_key_off_loopback(member, options_.key);
   if (options_.key) tls_.emplace(*options_.key);
   const std::optional<PeerId> self = options_.self;
   hello_ = {.terms = options_.terms,

@@ -42,6 +42,9 @@ struct MeshOptions {
   std::chrono::milliseconds silence{5000};
 };
 
+// Throws UsageError. A Mesh checks its own addresses; this is for one that is bound beforehand.
+void require_key_off_loopback(const Address& address, const std::optional<Key>& key);
+
 // What a Mesh reports. Each call is made from the loop, in a turn, and never from inside a call to the mesh.
 class MeshEvents {
  public:

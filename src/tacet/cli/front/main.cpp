@@ -10,6 +10,8 @@
 #include <string>
 #include <string_view>
 
+#include "tacet/cli/front/lock.hpp"
+
 namespace {
 
 struct Entry {
@@ -66,6 +68,9 @@ int hand_over(const Entry& command, char** argv) {
 
 int main(int argc, char** argv) {
   const std::string_view word = argc > 1 ? argv[1] : "";
+#ifdef TACET_WITH_LOCK
+  if (word == "lock") return tacet::cli::lock_command(argc - 1, argv + 1);
+#endif
   for (const Entry& command : commands) {
     if (word == command.name) return hand_over(command, argv);
   }

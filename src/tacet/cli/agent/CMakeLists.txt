@@ -1,0 +1,1 @@
+tacet_program(tacet-agent FOLDERS . LIBRARIES tacet::lock)

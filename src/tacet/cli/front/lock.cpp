@@ -1,0 +1,147 @@
+#include "tacet/cli/front/lock.hpp"
+
+#include <fcntl.h>
+
+#include <array>
+#include <cstdio>
+#include <cstdlib>
+
+#include "tacet/cli/front/lock_arguments.hpp"
+#include "tacet/lock/command/wrapper.hpp"
+#include "tacet/lock/errors.hpp"
+#include "tacet/lock/local/socket_path.hpp"
+#include "tacet/lock/local/text.hpp"
+
+namespace tacet::cli {
+namespace {
+
+using lock::Claim;
+using lock::Time;
+
+void tell(const std::string& message) {
+  std::fprintf(stderr, "tacet lock: %s\n", lock::printable(message).c_str());
+}
+
+// If the caller closed a standard stream, a socket of ours must not take its number and get our messages.
+void reserve_standard_streams() {
+  for (int fd = 0; fd <= STDERR_FILENO; ++fd) {
+    if (::fcntl(fd, F_GETFD) < 0) ::open("/dev/null", O_RDWR | O_CLOEXEC);
+  }
+}
+
+// Says what a long wait is for, whenever that changes. Waiting for a holder is normal, so only a person hears
+// of it. Waiting for a majority is a fault, which belongs in cron's mail too.
+class Narrator {
+ public:
+  Narrator(lock::Claims& claims, lock::ClaimId id, bool verbose)
+      : claims_(claims), id_(id), verbose_(verbose) {}
+
+  Time due() const { return due_; }
+
+  void advance() {
+    const Claim& claim = claims_.at(id_);
+    if (asked_ && claim.waiting) {
+      asked_ = false;
+      say(claim.waiting->reason, !claim.waiting->has_majority);
+    }
+    if (lock::now() < due_) return;
+    if (asked_) say("the agent does not answer", true);
+    claims_.explain(id_);
+    asked_ = true;
+    due_ = lock::now() + lock::second;
+  }
+
+ private:
+  void say(const std::string& reason, bool is_fault) {
+    faults_ = is_fault ? faults_ + 1 : 0;
+    const bool wanted = verbose_ || ::isatty(STDERR_FILENO) == 1 || faults_ >= 3;
+    if (!wanted || reason == said_) return;
+    said_ = reason;
+    tell("waiting for '" + claims_.at(id_).request.name + "': " + reason);
+  }
+
+  lock::Claims& claims_;
+  lock::ClaimId id_;
+  bool verbose_;
+  Time due_ = lock::now() + lock::second;
+  bool asked_ = false;
+  int faults_ = 0;
+  std::string said_;
+};
+
+const Claim& wait_for_answer(lock::Claims& claims, lock::ClaimId id, bool verbose) {
+  for (Narrator narrator(claims, id, verbose);; narrator.advance()) {
+    std::array watched{claims.interest()};
+    lock::await(watched, std::min(claims.next_due(), narrator.due()));
+    claims.advance();
+    if (claims.at(id).stage != Claim::Stage::waiting) return claims.at(id);
+  }
+}
+
+int report_failure(const Claim& claim, const LockArguments& arguments) {
+  if (claim.ending != lock::Ending::busy || arguments.verbose) {
+    tell("cannot get '" + claim.request.name + "': " + claim.reason);
+  }
+  switch (claim.ending) {
+    case lock::Ending::busy:
+      return arguments.conflict_status;
+    case lock::Ending::refused:
+      return lock::usage_status;
+    case lock::Ending::no_agent:
+      return lock::no_agent_status;
+    default:
+      return lock::unavailable_status;
+  }
+}
+
+void die_of_interrupt() {
+  sigset_t interrupt;
+  sigemptyset(&interrupt);
+  sigaddset(&interrupt, SIGINT);
+  std::raise(SIGINT);
+  ::sigprocmask(SIG_UNBLOCK, &interrupt, nullptr);
+}
+
+int lock_and_run(LockArguments& arguments) {
+  reserve_standard_streams();
+  const Time began = lock::now();
+  const std::string path = lock::find_socket(arguments.socket);
+  lock::Claims claims([&] { return lock::Channel{.socket = lock::connect_to(path)}; }, arguments.label);
+  const lock::ClaimId id = claims.acquire(arguments.request);
+  const Claim& claim = wait_for_answer(claims, id, arguments.verbose);
+  if (claim.stage != Claim::Stage::held) return report_failure(claim, arguments);
+
+  const std::string token = std::to_string(claim.ticket.token);
+  if (arguments.verbose) {
+    tell("getting lock took " + lock::seconds_text(lock::now() - began) + "; the token is " + token);
+    tell("executing " + arguments.command.front());
+  }
+  ::setenv("TACET_FENCING_TOKEN", token.c_str(), 1);
+  lock::Launch launch{.close = arguments.close};
+  for (std::string& word : arguments.command) launch.arguments.push_back(word.data());
+  launch.arguments.push_back(nullptr);
+
+  const lock::Finish finish = lock::run_under_lock(claims, id, std::move(launch));
+  if (!finish.message.empty()) tell("'" + arguments.request.name + "': " + finish.message);
+  if (finish.interrupted) die_of_interrupt();
+  return finish.status;
+}
+
+}  // namespace
+
+int lock_command(int argc, char** argv) {
+  try {
+    LockArguments arguments = parse_lock_arguments(argc, argv);
+    if (!arguments.help && !arguments.version) return lock_and_run(arguments);
+    std::fputs(arguments.help ? lock_help : "tacet " TACET_VERSION "\n", stdout);
+    return 0;
+  } catch (const UsageError& error) {
+    tell(std::string(error.what()) + " (see 'tacet lock --help')");
+    return lock::usage_status;
+  } catch (const NoAgent& error) {
+    tell(error.what());
+    return lock::no_agent_status;
+  }
+}
+
+}  // namespace tacet::cli

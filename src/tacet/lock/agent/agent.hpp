@@ -1,0 +1,34 @@
+#pragma once
+
+#include <optional>
+
+#include "tacet/lock/agent/clients.hpp"
+#include "tacet/lock/agent/driver.hpp"
+
+namespace tacet::lock {
+
+// One host's part of the lock: a voter, if it is a member, and the way in for the host's clients.
+class Agent {
+ public:
+  // Serves while `loop` runs, and that must not run again once this is gone. Throws UsageError.
+  Agent(net::Loop& loop, const AgentConfig& config);
+  Agent(const Agent&) = delete;
+  Agent& operator=(const Agent&) = delete;
+  ~Agent();
+
+  Clients& clients() { return clients_; }
+
+  // Ends this run in good order, after the loop has stopped. Without it the next start is as after a crash.
+  void stop();
+
+ private:
+  void close_socket();
+
+  Log log_;
+  Driver driver_;
+  Clients clients_;
+  std::string socket_path_;
+  std::optional<net::Acceptor> acceptor_;
+};
+
+}  // namespace tacet::lock

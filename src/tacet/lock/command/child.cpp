@@ -1,0 +1,46 @@
+#include "tacet/lock/command/child.hpp"
+
+#include <fcntl.h>
+#include <sys/prctl.h>
+#include <sys/uio.h>
+#include <unistd.h>
+
+#include <array>
+#include <cerrno>
+#include <cstring>
+
+namespace tacet::lock {
+namespace {
+
+// Scripts use the descriptors below this for their own redirections.
+constexpr int first_spare_descriptor = 10;
+
+iovec piece(const char* text) { return {.iov_base = const_cast<char*>(text), .iov_len = std::strlen(text)}; }
+
+// This shares its parent's memory until the exec, so it makes only system calls.
+[[noreturn]] void become(const Launch& launch, int lifeline, pid_t parent) {
+  ::setpgid(0, launch.callers_group);
+  ::prctl(PR_SET_PDEATHSIG, SIGKILL);
+  if (::getppid() != parent) ::_exit(unavailable_status);
+  if (!launch.close) ::fcntl(lifeline, F_DUPFD, first_spare_descriptor);
+  if (launch.ignores_children) ::signal(SIGCHLD, SIG_IGN);
+  ::sigprocmask(SIG_SETMASK, &launch.signal_mask, nullptr);
+  ::execvp(launch.arguments[0], launch.arguments.data());
+
+  const std::array message{piece("tacet lock: cannot run "), piece(launch.arguments[0]), piece(": "),
+                           piece(std::strerror(errno)), piece("\n")};
+  [[maybe_unused]] const ssize_t written = ::writev(STDERR_FILENO, message.data(), message.size());
+  ::_exit(cannot_run_status);
+}
+
+}  // namespace
+
+pid_t spawn(const Launch& launch, int lifeline) {
+  const pid_t parent = ::getpid();
+  // posix_spawn cannot ask for a signal on the parent's death, and fork would copy our page tables again.
+  const pid_t child = ::vfork();
+  if (child == 0) become(launch, lifeline, parent);
+  return child;
+}
+
+}  // namespace tacet::lock

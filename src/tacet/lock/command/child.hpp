@@ -1,0 +1,34 @@
+#pragma once
+
+#include <sys/types.h>
+
+#include <csignal>
+#include <vector>
+
+namespace tacet::lock {
+
+// The exit statuses that `tacet lock` has of its own: flock(1)'s, and EX_TEMPFAIL.
+enum LockStatus : int {
+  usage_status = 64,
+  no_agent_status = 66,
+  cannot_run_status = 69,
+  unavailable_status = 75
+};
+
+// How to start the command as if its caller had.
+struct Launch {
+  std::vector<char*> arguments;  // Ends with a null.
+  // flock's -o: what the command leaves running does not keep the lock.
+  bool close = false;
+  sigset_t signal_mask{};
+  bool ignores_children = false;
+  // At a terminal it stays in its caller's process group, so that job control, Ctrl-C and pipelines work as
+  // ever. Elsewhere this is 0, and it leads a group of its own.
+  pid_t callers_group = 0;
+};
+
+// Starts the command, which inherits `lifeline` unless told not to. Returns -1 if there can be no new
+// process.
+pid_t spawn(const Launch& launch, int lifeline);
+
+}  // namespace tacet::lock

@@ -1,0 +1,224 @@
+#include "tacet/lock/command/keeper.hpp"
+
+#include <dirent.h>
+#include <fcntl.h>
+#include <sys/prctl.h>
+#include <sys/signalfd.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+
+#include <cstdlib>
+#include <cstring>
+
+#include "tacet/lock/command/process_tree.hpp"
+
+namespace tacet::lock {
+namespace {
+
+// How long the wrapper waits for the agent to confirm the release, so that the caller's next step finds it
+// done.
+constexpr Span confirmation_wait = 250 * millisecond;
+
+// A descriptor in transit stays open until it is read, or the socket that it was sent to is closed.
+void send_descriptor(int socket, int descriptor) {
+  char byte = 0;
+  iovec data{.iov_base = &byte, .iov_len = 1};
+  alignas(cmsghdr) std::array<char, CMSG_SPACE(sizeof(int))> control{};
+  msghdr message{
+      .msg_iov = &data, .msg_iovlen = 1, .msg_control = control.data(), .msg_controllen = control.size()};
+  cmsghdr* const header = CMSG_FIRSTHDR(&message);
+  header->cmsg_len = CMSG_LEN(sizeof(int));
+  header->cmsg_level = SOL_SOCKET;
+  header->cmsg_type = SCM_RIGHTS;
+  std::memcpy(CMSG_DATA(header), &descriptor, sizeof(int));
+  ::sendmsg(socket, &message, MSG_DONTWAIT | MSG_NOSIGNAL);
+}
+
+// Whoever reads the caller's pipes must not wait for us. Our own descriptors are those that close on exec.
+void let_go_of_the_caller() {
+  if (DIR* const open_files = ::opendir("/proc/self/fd")) {
+    while (const dirent* const entry = ::readdir(open_files)) {
+      const int fd = std::atoi(entry->d_name);
+      if (::fcntl(fd, F_GETFD) == 0) ::close(fd);
+    }
+    ::closedir(open_files);
+  }
+}
+
+}  // namespace
+
+void Keeper::run(const Launch& launch) {
+  // The wrapper may have been paused since the grant.
+  if (now() >= claims_.at(claim_).give_up_at()) claims_.advance();
+  if (claims_.at(claim_).stage != Claim::Stage::held) {
+    explain(unavailable_status, "lost the lock before the command could start");
+  } else if (start(launch)) {
+    supervise();
+  } else {
+    explain(cannot_run_status, "cannot start a process: " + net::error_text());
+  }
+  release();
+}
+
+bool Keeper::start(const Launch& launch) {
+  ::setpgid(0, 0);
+  ::prctl(PR_SET_CHILD_SUBREAPER, 1);
+  sigset_t children;
+  sigemptyset(&children);
+  sigaddset(&children, SIGCHLD);
+  child_signals_.reset(::signalfd(-1, &children, SFD_CLOEXEC | SFD_NONBLOCK));
+  std::array<int, 2> ends{};
+  if (!child_signals_ || ::socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) != 0) return false;
+  lifeline_.reset(ends[0]);
+  const net::Descriptor inherited(ends[1]);
+  anchor_connection();
+  child_ = spawn(launch, inherited.get());
+  own_group_ = launch.callers_group == 0 ? child_ : 0;
+  return child_ > 0;
+}
+
+void Keeper::supervise() {
+  for (;;) {
+    wait(never);
+    if (claims_.at(claim_).stage != Claim::Stage::held) {
+      lose_lock();
+      return;
+    }
+    if (wrapper_killed_) {
+      // KILL cannot be passed on by its victim. The lock is kept until it has worked, however long that
+      // takes.
+      stop_command(0, never);
+      return;
+    }
+    if (child_running_) continue;
+    if (!has_descendants_ || !lifeline_) return;
+    report(true);
+  }
+}
+
+// Sleeps until something happens, and takes it in. The lease is judged after the reaping, so a command counts
+// as having finished in time only if it did.
+void Keeper::wait(Time until) {
+  std::array<pollfd, 4> watched{claims_.interest(),
+                                {.fd = child_signals_.get(), .events = POLLIN},
+                                {.fd = wrapper_.get(), .events = POLLIN},
+                                {.fd = child_running_ ? -1 : lifeline_.get()}};
+  await(watched, std::min(until, claims_.next_due()));
+  if (watched[1].revents != 0) reap();
+  if (watched[2].revents != 0) hear_wrapper();
+  if (pollfd line{.fd = lifeline_.get()}; !child_running_ && ::poll(&line, 1, 0) > 0) lifeline_.reset();
+  claims_.advance();
+  anchor_connection();
+}
+
+// The agent releases the lock when the connection closes. Should we be killed, it is to stay open for as long
+// as the wrapper or the command lives, so each of them is sent a copy that they never read.
+void Keeper::anchor_connection() {
+  const int connection = claims_.interest().fd;
+  if (connection < 0 || std::exchange(anchored_, claims_.connections()) == claims_.connections()) return;
+  send_descriptor(lifeline_.get(), connection);
+  send_descriptor(wrapper_.get(), connection);
+}
+
+void Keeper::hear_wrapper() {
+  unsigned char signal = 0;
+  if (::read(wrapper_.get(), &signal, 1) == 1) {
+    pass_on(signal);
+    return;
+  }
+  wrapper_.reset();
+  wrapper_killed_ = static_cast<bool>(verdict_pipe_);
+}
+
+// A request to end goes to the command's whole group, as from a terminal, or a shell would die and orphan the
+// program that it was running. Other signals are messages to the command itself.
+void Keeper::pass_on(int signal) const {
+  if (!child_running_) return;
+  if (signal != SIGTERM && signal != SIGINT && signal != SIGHUP && signal != SIGQUIT) {
+    ::kill(child_, signal);
+    return;
+  }
+  const pid_t group = ::getpgid(child_);
+  if (group == child_) {
+    ::kill(-group, signal);
+    return;
+  }
+  for (const Process& process : descendants()) {
+    if (process.group == group) ::kill(process.pid, signal);
+  }
+}
+
+void Keeper::reap() {
+  signalfd_siginfo ignored{};
+  [[maybe_unused]] const ssize_t size = ::read(child_signals_.get(), &ignored, sizeof ignored);
+  int status = 0;
+  pid_t reaped = 0;
+  while ((reaped = ::waitpid(-1, &status, WNOHANG)) > 0) {
+    if (reaped != child_ || !child_running_) continue;
+    child_running_ = false;
+    verdict_.wait_status = status;
+  }
+  has_descendants_ = reaped == 0;
+}
+
+// KILL is repeated, since a process may fork between being listed and being killed.
+void Keeper::stop_command(Time kill_at, Time give_up_at) {
+  if (has_descendants_ && now() < kill_at) {
+    signal_descendants(SIGTERM, own_group_);
+    signal_descendants(SIGCONT, own_group_);
+  }
+  while (has_descendants_ && now() < kill_at && !wrapper_killed_) wait(kill_at);
+  for (Span pause = millisecond; has_descendants_ && now() < give_up_at;
+       pause = std::min(2 * pause, second)) {
+    if (own_group_ != 0 && child_running_) ::kill(-own_group_, SIGKILL);
+    signal_descendants(SIGKILL, own_group_);
+    for (const Time again = now() + pause; has_descendants_ && now() < again;) wait(again);
+  }
+}
+
+void Keeper::lose_lock() {
+  const Claim& claim = claims_.at(claim_);
+  const bool lapsed = now() >= claim.ticket.valid_until;
+  const Time kill_at = claim.ticket.valid_until - (claim.ticket.lease / 10);
+  stop_command(kill_at, std::max(claim.ticket.valid_until, now()) + second);
+
+  std::string message = "lost the lock: " + claim.reason;
+  if (has_descendants_) {
+    message += ". These processes could not be stopped, and run on without it:";
+    for (const Process& process : descendants()) message += " " + std::to_string(process.pid);
+  } else {
+    message += lapsed ? ". The command may have run on without it" : ". The command was stopped in time";
+  }
+  explain(unavailable_status, message);
+  if (!has_descendants_) return;
+  // If the lease comes back, it is better kept than released under them.
+  report(true);
+  stop_command(0, never);
+}
+
+void Keeper::release() {
+  claims_.release(claim_, true);
+  child_running_ = false;
+  lifeline_.reset();
+  for (const Time patience = now() + confirmation_wait; !claims_.empty();) {
+    // If the agent is restarting, its next run is told, or others would wait out the lease.
+    if (now() >= patience) report(true);
+    wait(verdict_pipe_ ? patience : never);
+  }
+  report(false);
+}
+
+void Keeper::explain(int status, const std::string& message) {
+  verdict_.own_status = status;
+  message.copy(verdict_.message.data(), verdict_.message.size() - 1);
+}
+
+void Keeper::report(bool lingers) {
+  if (!verdict_pipe_) return;
+  verdict_.lingers = lingers;
+  if (lingers) let_go_of_the_caller();
+  [[maybe_unused]] const ssize_t written = ::write(verdict_pipe_.get(), &verdict_, sizeof verdict_);
+  verdict_pipe_.reset();
+}
+
+}  // namespace tacet::lock

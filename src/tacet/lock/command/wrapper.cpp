@@ -1,0 +1,112 @@
+#include "tacet/lock/command/wrapper.hpp"
+
+#include <fcntl.h>
+#include <sys/prctl.h>
+#include <sys/signalfd.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+
+#include "tacet/lock/command/keeper.hpp"
+#include "tacet/lock/command/process_tree.hpp"
+
+namespace tacet::lock {
+namespace {
+
+constexpr int signal_status_base = 128;
+
+// All but those of job control, which act on the wrapper as they do on the rest of its job.
+sigset_t relayed_signals() {
+  sigset_t signals;
+  sigfillset(&signals);
+  for (const int own : {SIGCHLD, SIGTSTP, SIGTTIN, SIGTTOU, SIGCONT}) sigdelset(&signals, own);
+  return signals;
+}
+
+// A terminal signals its whole foreground group, except that a hang-up goes to the session's leader.
+bool reached_the_command_too(const signalfd_siginfo& signal, const Launch& launch) {
+  if (launch.callers_group == 0 || signal.ssi_code != SI_KERNEL) return false;
+  if (signal.ssi_signo == SIGHUP) return ::getsid(0) != ::getpid();
+  return signal.ssi_signo == SIGINT || signal.ssi_signo == SIGQUIT || signal.ssi_signo == SIGWINCH;
+}
+
+// The keeper's descendants have come to us, and our copy of the connection keeps the lock until they are
+// gone.
+Finish clean_up_after_keeper() {
+  for (Span pause = millisecond;; pause = std::min(2 * pause, longest_sleep)) {
+    signal_descendants(SIGKILL, 0);
+    pid_t reaped = 0;
+    while ((reaped = ::waitpid(-1, nullptr, WNOHANG)) > 0) {
+    }
+    if (reaped < 0) break;
+    await({}, now() + pause);
+  }
+  return {.status = signal_status_base + SIGKILL,
+          .message = "the process that watched the lease was killed, and so the command was too"};
+}
+
+Finish conclude(const Verdict& verdict, bool saw_interrupt) {
+  if (verdict.own_status != 0) return {.status = verdict.own_status, .message = verdict.message.data()};
+  if (WIFEXITED(verdict.wait_status)) return {.status = WEXITSTATUS(verdict.wait_status)};
+  const int signal = WTERMSIG(verdict.wait_status);
+  return {.status = signal_status_base + signal, .interrupted = saw_interrupt && signal == SIGINT};
+}
+
+Finish relay(const Launch& launch, pid_t keeper, int signals, int to_keeper, int verdict_pipe) {
+  bool saw_interrupt = false;
+  std::array<pollfd, 2> watched{{{.fd = signals, .events = POLLIN}, {.fd = verdict_pipe, .events = POLLIN}}};
+  while (watched[1].revents == 0) {
+    signalfd_siginfo signal{};
+    if (::poll(watched.data(), watched.size(), -1) < 0 || watched[0].revents == 0 ||
+        ::read(signals, &signal, sizeof signal) < 0) {
+      continue;
+    }
+    const auto number = static_cast<unsigned char>(signal.ssi_signo);
+    if (reached_the_command_too(signal, launch)) {
+      saw_interrupt = saw_interrupt || number == SIGINT;
+    } else {
+      ::send(to_keeper, &number, 1, MSG_NOSIGNAL | MSG_DONTWAIT);
+    }
+  }
+  Verdict verdict;
+  if (::read(verdict_pipe, &verdict, sizeof verdict) != sizeof verdict) return clean_up_after_keeper();
+  if (!verdict.lingers) ::waitpid(keeper, nullptr, 0);
+  return conclude(verdict, saw_interrupt);
+}
+
+}  // namespace
+
+Finish run_under_lock(Claims& claims, ClaimId claim, Launch launch) {
+  const auto cannot_start = [] {
+    return Finish{.status = cannot_run_status, .message = "cannot start a process: " + net::error_text()};
+  };
+  if (net::Descriptor(::open("/dev/tty", O_RDONLY | O_CLOEXEC | O_NONBLOCK)))
+    launch.callers_group = ::getpgrp();
+  launch.ignores_children = ::signal(SIGCHLD, SIG_DFL) == SIG_IGN;
+  sigset_t all;
+  sigfillset(&all);
+  ::sigprocmask(SIG_SETMASK, &all, &launch.signal_mask);
+  ::prctl(PR_SET_CHILD_SUBREAPER, 1);
+
+  std::array<int, 2> line{};
+  std::array<int, 2> verdict{};
+  const sigset_t relayed = relayed_signals();
+  const net::Descriptor signals(::signalfd(-1, &relayed, SFD_CLOEXEC | SFD_NONBLOCK));
+  if (!signals || ::socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, line.data()) != 0 ||
+      ::pipe2(verdict.data(), O_CLOEXEC) != 0) {
+    return cannot_start();
+  }
+  const pid_t keeper = ::fork();
+  if (keeper < 0) return cannot_start();
+  if (keeper == 0) {
+    ::close(line[0]);
+    ::close(verdict[0]);
+    Keeper(claims, claim, net::Descriptor(line[1]), net::Descriptor(verdict[1])).run(launch);
+    ::_exit(0);
+  }
+  ::close(line[1]);
+  ::close(verdict[1]);
+  ::sigprocmask(SIG_SETMASK, &relayed, nullptr);
+  return relay(launch, keeper, signals.get(), line[0], verdict[0]);
+}
+
+}  // namespace tacet::lock
