@@ -3,6 +3,8 @@
 // What the benchmarks share. They run under `mpirun -n 2`, so that every contender, on any transport, is
 // timed in one process pair and in turn.
 
+#include <sched.h>
+
 #include <algorithm>
 #include <chrono>
 #include <functional>
@@ -33,6 +35,26 @@ inline void meet_asleep() {
   }
 }
 
+// Keeps this thread on the rank's own core while it lives, as mpirun does by default.
+class Pinned {
+ public:
+  explicit Pinned(int rank) {
+    sched_getaffinity(0, sizeof allowed_, &allowed_);
+    cpu_set_t one;
+    CPU_ZERO(&one);
+    for (int cpu = 0, left = rank % CPU_COUNT(&allowed_); left >= 0; ++cpu) {
+      if (CPU_ISSET(cpu, &allowed_) && left-- == 0) CPU_SET(cpu, &one);
+    }
+    sched_setaffinity(0, sizeof one, &one);
+  }
+  Pinned(const Pinned&) = delete;
+  Pinned& operator=(const Pinned&) = delete;
+  ~Pinned() { sched_setaffinity(0, sizeof allowed_, &allowed_); }
+
+ private:
+  cpu_set_t allowed_{};
+};
+
 // Seconds on rank 0, from when both ranks start `work` until both have finished it.
 inline double timed(Transport& transport, const std::function<void()>& work) {
   Channel meeting(transport);
@@ -48,6 +70,7 @@ inline double timed(Transport& transport, const std::function<void()>& work) {
 inline double on_two_ranks(const std::string& transport, const std::function<double(Transport&)>& measure) {
   double result = 0;
   const Program program = [&](Transport& ranks) {
+    const Pinned pinned(ranks.rank());
     const double measured = measure(ranks);
     if (ranks.rank() == 0) result = measured;
   };

@@ -95,7 +95,7 @@ void two_ranks(double scale) {
 
 void many_threads(double scale) {
   std::vector<Contender> contenders;
-  for (const Rank ranks : {8, 64, 512}) {
+  for (const Rank ranks : {8, 64, 256}) {
     for (const Rank direct : {ranks, 0}) {
       contenders.push_back({std::to_string(ranks) + " ranks", [=] {
                               double each = 0;

@@ -33,6 +33,7 @@ template <std::size_t Bytes>
 double by_hand(std::size_t per_send, std::size_t wanted) {
   const std::size_t window = per_send * Bytes < 100 ? 64 : 8;
   const std::size_t rounds = std::max<std::size_t>(1, wanted / (per_send * window));
+  const Pinned pinned(world_rank());
   const int peer = 1 - world_rank();
   const auto bytes = static_cast<int>(per_send * Bytes);
   std::vector<Item<Bytes>> out(per_send * window);

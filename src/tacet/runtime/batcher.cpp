@@ -1,20 +1,10 @@
 #include "tacet/runtime/batcher.hpp"
 
 #include <algorithm>
-#include <cstring>
-#include <string>
 #include <unordered_map>
 #include <utility>
 
-#include "tacet/base/error.hpp"
-
 namespace tacet::runtime {
-
-Run Run::read(wire::Reader& in) {
-  Run run;
-  std::memcpy(&run, in.take(sizeof run).data(), sizeof run);
-  return run;
-}
 
 Batcher::Batcher(Rank self, Rank size, const Routes& routes, Sizes sizes, Sink& sink)
     : self_(self), ranks_(size), sizes_(sizes), sink_(sink) {
@@ -29,27 +19,22 @@ Batcher::Batcher(Rank self, Rank size, const Routes& routes, Sizes sizes, Sink& 
   }
 }
 
-std::byte* Batcher::begin(Run run) {
-  if (static_cast<std::size_t>(run.to) >= ranks_) {
-    throw UsageError("there is no rank " + std::to_string(run.to) + " among " + std::to_string(ranks_));
-  }
+std::byte* Batcher::begin(const Run& run) {
+  if (static_cast<std::size_t>(run.to) >= ranks_) [[unlikely]]
+    throw_no_such_rank(run.to, static_cast<Rank>(ranks_));
   Outbox& box = *outbox_for_[run.to];
-  const std::size_t needed = sizeof run + run.bytes;
-  if (box.cursor != nullptr && needed > static_cast<std::size_t>(box.limit - box.cursor)) ship(box);
-  if (box.cursor == nullptr) {
-    constexpr std::size_t messages_wanted = 64;
-    open(box, std::max(needed, std::clamp(messages_wanted * run.bytes, sizes_.least, sizes_.most)));
-  }
+  const std::size_t needed = Run::header_bytes + run.bytes;
+  if (needed > static_cast<std::size_t>(box.limit - box.cursor)) [[unlikely]]
+    open(box, run.bytes);
   end_run(box);
-  box.run_start = box.cursor;
-  box.run_key = run.from == self_ ? key(run.to, run.type) : no_run;
-  std::memcpy(box.run_start, &run, sizeof run);
+  std::byte* const header = box.cursor;
   box.cursor += needed;
-  return box.run_start + sizeof run;
-}
-
-void Batcher::commit(Rank to) {
-  if (Outbox& box = *outbox_for_[to]; box.cursor == box.limit) ship(box);
+  if (run.from == self_) {
+    box.run_start = header;
+    box.run_key = key(run.to, run.type);
+  }
+  run.write(header);
+  return header + Run::header_bytes;
 }
 
 void Batcher::flush() {
@@ -60,16 +45,18 @@ void Batcher::flush() {
   listed_.clear();
 }
 
-void Batcher::end_run(Outbox& box) {
+inline void Batcher::end_run(Outbox& box) {
   if (box.run_start == nullptr) return;
-  Run run;
-  std::memcpy(&run, box.run_start, sizeof run);
-  run.bytes = box.cursor - box.run_start - sizeof run;
-  std::memcpy(std::exchange(box.run_start, nullptr), &run, sizeof run);
+  Run::write_size(box.run_start, box.cursor - box.run_start - Run::header_bytes, box.run_key >> 32);
+  box.run_start = nullptr;
   box.run_key = no_run;
 }
 
-void Batcher::open(Outbox& box, std::size_t bytes) {
+void Batcher::open(Outbox& box, std::size_t first_bytes) {
+  constexpr std::size_t messages_wanted = 64;
+  const std::size_t bytes = std::max(Run::header_bytes + first_bytes,
+                                     std::clamp(messages_wanted * first_bytes, sizes_.least, sizes_.most));
+  if (box.cursor != nullptr) ship(box);
   if (box.buffer.size() != bytes) box.buffer = Buffer(bytes);
   sink_.opened(box.leg);
   box.cursor = box.buffer.data();

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "tacet/base/wire.hpp"
+#include "tacet/runtime/message.hpp"
 #include "tacet/runtime/routes.hpp"
 #include "tacet/transport/transport.hpp"
 
@@ -13,12 +14,35 @@ namespace tacet::runtime {
 
 // A batch is a series of runs. A run is this header, then messages of one type from one rank to one rank.
 struct Run {
-  std::uint64_t bytes : 48;
-  std::uint64_t type : 16;
+  static constexpr std::size_t header_bytes = 16;
+  static constexpr int type_bits = 16;
+
+  std::uint64_t bytes;
+  std::uint32_t type;
   Rank from;
   Rank to;
 
-  static Run read(wire::Reader& in);
+  // The size comes first, so that it can be written again once the run has stopped growing.
+  static void write_size(std::byte* header, std::uint64_t bytes, std::uint32_t type) {
+    write_message(header, (bytes << type_bits) | type);
+  }
+
+  void write(std::byte* header) const {
+    write_size(header, bytes, type);
+    write_message(header + 8, from);
+    write_message(header + 12, to);
+  }
+
+  static Run read(wire::Reader& in) {
+    std::uint64_t size = 0;
+    Run run{};
+    read_message(in, size);
+    read_message(in, run.from);
+    read_message(in, run.to);
+    run.bytes = size >> type_bits;
+    run.type = size % (1U << type_bits);
+    return run;
+  }
 };
 
 // Where a batch goes first, and whether that rank passes its runs on.
@@ -62,8 +86,10 @@ class Batcher {
   }
 
   // Room for `run.bytes` in a new run. Fill it, then call `commit`.
-  std::byte* begin(Run run);
-  void commit(Rank to);
+  std::byte* begin(const Run& run);
+  void commit(Rank to) {
+    if (Outbox& box = *outbox_for_[to]; box.cursor == box.limit) ship(box);
+  }
 
   // Ships every open batch.
   void flush();
@@ -77,7 +103,7 @@ class Batcher {
     std::byte* cursor = nullptr;  // Null unless a batch is open.
     std::byte* limit = nullptr;
     std::uint64_t run_key = no_run;
-    std::byte* run_start = nullptr;
+    std::byte* run_start = nullptr;  // Of the run that may grow.
     Buffer buffer;
     Leg leg;
     bool listed = false;
@@ -87,7 +113,7 @@ class Batcher {
     return (std::uint64_t{type} << 32) | static_cast<std::uint32_t>(to);
   }
   static void end_run(Outbox& box);
-  void open(Outbox& box, std::size_t bytes);
+  void open(Outbox& box, std::size_t first_bytes);
   void ship(Outbox& box);
 
   Rank self_;

@@ -39,20 +39,22 @@ class Slot {
  protected:
   template <class Handler>
   void install(std::type_identity<Message> /*which*/, Handler handler) {
-    core().set_handler(Type,
-                       [handler = std::move(handler)](Rank from, std::span<const std::byte> run) mutable {
-                         std::uint64_t count = 0;
-                         for (wire::Reader in(run); !in.rest().empty(); ++count) {
-                           Message message{};
-                           read_message(in, message);
-                           if constexpr (std::is_invocable_v<Handler&, Message, Rank>) {
-                             handler(std::move(message), from);
-                           } else {
-                             handler(std::move(message));
-                           }
-                         }
-                         return count;
-                       });
+    core().set_handler(
+        Type, [handler = std::move(handler)](Rank from, std::span<const std::byte> run) mutable {
+          std::uint64_t count = 0;
+          Message message{};
+          for (wire::Reader in(run); !in.rest().empty(); ++count) {
+            if constexpr (!Plain<Message> && !PlainSequence<Message>)
+              message = Message{};  // Those two are overwritten whole, which saves an allocation.
+            read_message(in, message);
+            if constexpr (std::is_invocable_v<Handler&, Message, Rank>) {
+              handler(std::move(message), from);
+            } else {
+              handler(std::move(message));
+            }
+          }
+          return count;
+        });
   }
 
  private:

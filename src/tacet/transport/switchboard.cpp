@@ -70,10 +70,7 @@ void Switchboard::transmit(Rank to, Kind kind, std::uint64_t id, Buffer payload)
 }
 
 void Switchboard::send(Line& line, Rank to, Kind kind, Buffer payload) {
-  if (to < 0 || to >= transport_->size()) {
-    throw UsageError("there is no rank " + std::to_string(to) + " among " +
-                     std::to_string(transport_->size()));
-  }
+  if (to < 0 || to >= transport_->size()) throw_no_such_rank(to, transport_->size());
   const std::scoped_lock lock(mutex_);
   throw_if_failed();
   if (kind == Kind::batch) line.backlog += payload.size();

@@ -183,8 +183,7 @@ void check_open_files(Rank ranks) {
 void run_tcp(const TcpOptions& options, const Program& program) {
   net::MeshOptions mesh{.members = net::Address::parse_list(options.peers)};
   if (options.rank < 0 || std::cmp_greater_equal(options.rank, mesh.members.size())) {
-    throw UsageError("there is no rank " + std::to_string(options.rank) + " among " +
-                     std::to_string(mesh.members.size()) + " peers");
+    throw_no_such_rank(options.rank, static_cast<Rank>(mesh.members.size()));
   }
   mesh.self = options.rank;
   if (!options.key_file.empty()) mesh.key = net::Key::load(options.key_file);

@@ -15,7 +15,8 @@ using Clock = std::chrono::steady_clock;
 
 // Waking a thread takes tens of microseconds, so a rank with a core to itself watches for about that long
 // first.
-constexpr std::uint64_t watching_rounds = 3;
+// It does not yield: on a busy machine that would cost it a whole time slice.
+constexpr std::uint64_t watching_rounds = 2;
 constexpr auto watching_time = std::chrono::microseconds(15);
 
 class ThreadTransport final : public Transport {

@@ -4,6 +4,7 @@
 #include <exception>
 #include <utility>
 
+#include "tacet/base/error.hpp"
 #include "tacet/transport/switchboard.hpp"
 
 namespace tacet {
@@ -62,13 +63,17 @@ void Channel::hold_back() { transport_->switchboard_->hold_back(*line_); }
 
 void Idler::pause(std::chrono::nanoseconds limit) {
   // A reply from a running peer comes sooner than a sleeping thread could wake.
-  constexpr std::uint64_t spins = 64;
+  constexpr std::uint64_t spins = 32;
   if (role_ == Role::rank) {
     if (++spun_ <= spins) return;
     transport_->switchboard_->release_unread();
   }
   transport_->doze(doze_, limit);
   ++doze_.rounds;
+}
+
+void throw_no_such_rank(Rank rank, Rank size) {
+  throw UsageError("there is no rank " + std::to_string(rank) + " among " + std::to_string(size));
 }
 
 std::string describe_current_exception() {

@@ -155,6 +155,9 @@ class Idler {
   Transport::Doze doze_;
 };
 
+// Throws UsageError.
+[[noreturn]] void throw_no_such_rank(Rank rank, Rank size);
+
 // The message of the exception being handled, for `Transport::fail`.
 std::string describe_current_exception();
 
