@@ -22,7 +22,7 @@ test("every figure is drawn, and has a conclusion, a command and a link from the
     const figures = await page.locator("article").evaluateAll((articles) =>
       articles.map((article) => ({
         id: article.id,
-        drawn: article.querySelector(".panels svg :is(use, polyline, rect, line)") !== null,
+        drawn: article.querySelector(".panels svg :is(use, polyline, rect, path)") !== null,
         concluded: article.querySelector(".conclusions li") !== null,
         command: article.querySelector("details code")?.textContent?.startsWith("tacet "),
         listed: document.querySelector(`nav a[href="#${article.id}"]`) !== null,

@@ -25,11 +25,12 @@ std::vector<std::string> all_detectors() {
 }
 
 // Those that any program can run. With one initiator, echo-time's variants all behave as it does.
-std::vector<std::string> practical_detectors() {
+std::vector<std::string> practical_detectors(bool on_links_only) {
   std::vector<std::string> names;
   termination::for_each_machine([&]<class M>(std::span<const termination::Algorithm<M>> variants) {
     for (const auto& algorithm : std::is_same_v<M, termination::EchoTime> ? variants.first(1) : variants) {
-      if (!algorithm.info.needs.single_source) names.emplace_back(algorithm.info.name);
+      const termination::Needs& needs = algorithm.info.needs;
+      if (!needs.single_source && (needs.links || !on_links_only)) names.emplace_back(algorithm.info.name);
     }
   });
   return names;
@@ -53,10 +54,15 @@ std::string recommendation(const TerminationCells& cells, Measure cost) {
   const double least = ranking("", cells, cost).bars.front().value.mean;
   TerminationCells thrifty = cells;
   std::erase_if(thrifty, [&](const TerminationCell& cell) { return (cell.result.*cost).mean() > 2 * least; });
+  const std::string earliest = ranking("", cells, &Result::detection_delay).bars.front().label;
+  const std::string balanced = ranking("", thrifty, &Result::detection_delay).bars.front().label;
+  if (earliest == balanced) {
+    return fmt::format("Choose {}: it gives the earliest verdict, at no more than twice the least traffic.",
+                       earliest);
+  }
   return fmt::format(
       "Choose {} for the earliest verdict, or {} for the earliest at no more than twice the least traffic.",
-      ranking("", cells, &Result::detection_delay).bars.front().label,
-      ranking("", thrifty, &Result::detection_delay).bars.front().label);
+      earliest, balanced);
 }
 
 Figure compare(Figure figure, TerminationSweep sweep, const Options& options) {
@@ -101,17 +107,21 @@ Figure on_own_network(bool routed, const Options& options) {
   const graph::Graph& graph = *options.network.graph;
   // About the same effort, whatever the size.
   const std::uint64_t trials =
-      std::clamp<std::uint64_t>(50'000 / (graph.node_count() + graph.edge_count()), 3, 100);
+      std::clamp<std::uint64_t>(100'000 / (graph.node_count() + graph.edge_count()), 3, 100);
+  const bool too_large = routed && !sim::detection::Routes::fit(graph);
   return compare(
       {.id = routed ? "network-links" : "network-cluster",
        .title = routed ? "If control messages must follow its links"
                        : "If control messages may go straight to any node",
        .method = fmt::format(
            "Four basic messages for each node spread along the {} links between the {} nodes of {}, "
-           "with delays from 0.5 to 1.5.",
+           "with delays from 0.5 to 1.5.{}",
            to_text(static_cast<double>(graph.edge_count())), to_text(graph.node_count()),
-           options.network.name)},
-      {.algorithms = practical_detectors(), .setup = {.routed = routed}, .trials = trials}, options);
+           options.network.name,
+           too_large ? " The network is too large to route over, so only the detectors that keep to its "
+                       "links are shown."
+                     : "")},
+      {.algorithms = practical_detectors(too_large), .setup = {.routed = routed}, .trials = trials}, options);
 }
 
 }  // namespace

@@ -35,7 +35,7 @@ struct Extent {
   void include(double value, const Axis& axis) {
     if (axis.logarithmic && value <= 0) return;
     least = std::min(least, value);
-    most = std::max(most, value);
+    most = std::max(most, std::min(value, axis.limit));
   }
   Scale scale(const Axis& axis) const {
     return least <= most ? Scale(least, most, axis.logarithmic) : Scale(1, 1, axis.logarithmic);

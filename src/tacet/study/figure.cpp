@@ -36,7 +36,7 @@ std::string to_text(Estimate estimate) {
   if (!(estimate.ci95 > std::abs(estimate.mean) * 1e-9)) return to_text(estimate.mean);
   // Enough places for the interval's first digit.
   const int decimals = std::max(decimals_for(estimate.mean), decimals_for(estimate.ci95) - 2);
-  return with_decimals(estimate.mean, decimals) + " ± " + with_decimals(estimate.ci95, decimals);
+  return with_decimals(estimate.mean, decimals) + "\u00a0±\u00a0" + with_decimals(estimate.ci95, decimals);
 }
 
 }  // namespace tacet::study

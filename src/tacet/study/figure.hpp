@@ -3,6 +3,7 @@
 // A study's results as plain data. page.hpp draws them.
 
 #include <cstdint>
+#include <limits>
 #include <string>
 #include <variant>
 #include <vector>
@@ -45,6 +46,8 @@ struct Series {
 struct Axis {
   std::string label;
   bool logarithmic = false;
+  // No value, and no interval, goes beyond this.
+  double limit = std::numeric_limits<double>::infinity();
 };
 
 struct Plot {

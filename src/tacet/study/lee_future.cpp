@@ -64,11 +64,13 @@ std::string judge_staircase(const std::string& name, const MutexCells& cells) {
     ++steps;
   }
   const double share = at_steps / (cells.back().messages().mean - cells.front().messages().mean);
-  const char* shape = share > 0.75   ? "a staircase"
-                      : share > 0.25 ? "a staircase with sloping treads"
-                                     : "no staircase";
+  if (share < 0) {
+    return fmt::format(
+        "{}: a sawtooth. Just past a size that fits exactly, the cost falls, by {} on average.", name,
+        to_text(-at_steps / static_cast<double>(steps)));
+  }
   return fmt::format("{}: {}. The {} steps just past a size that fits exactly make {} of the whole rise.",
-                     name, shape, steps, percent(share));
+                     name, share > 0.5 ? "a staircase" : "a slope", steps, percent(share));
 }
 
 Figure staircase(const Options& options) {
@@ -106,8 +108,8 @@ void add_broken_bounds(const Options& options, sim::MutexTiming timing, Figure& 
     series.points.push_back({bound, proportion(violations, options.trials(trials).count)});
     if (violations > 0) unsafe.push_back(to_text(bound));
   }
-  figure.panels.emplace_back(
-      Plot{{"Longest delay allowed for"}, {"Share of trials with two holders"}, {series}});
+  figure.panels.emplace_back(Plot{
+      {"Longest delay allowed for"}, {.label = "Share of trials with two holders", .limit = 1}, {series}});
   figure.conclusions.push_back(
       unsafe.empty() ? "No trial had two holders, at any bound."
                      : fmt::format("Two nodes held the lock at once with bounds of {}.", listing(unsafe)));

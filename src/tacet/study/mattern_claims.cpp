@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <cmath>
 
 #include "tacet/graph/shape.hpp"
 #include "tacet/study/analysis.hpp"
@@ -71,15 +70,15 @@ double harmonic(double k) {
   return sum;
 }
 
+// Section 7 expects 2e H(k) queries, and at most as many echoes.
 std::string judge_growth(const Series& series, double one_wave) {
-  std::vector<Point> by_log = series.points;
-  for (Point& point : by_log) point.x = std::log(point.x);
-  const Fit fit = fit_line(by_log);
+  double worst = 0;
+  for (const Point& point : series.points)
+    worst = std::max(worst, point.y.mean / (one_wave * harmonic(point.x)));
   const Point& last = series.points.back();
   return fmt::format(
-      "{}: {} initiators cost {} × 2e. Growth {} logarithmic: the best line in log k misses by up to {}.",
-      series.name, to_text(last.x), to_text(last.y / one_wave), fit.worst_miss < 0.25 ? "is" : "is not",
-      percent(fit.worst_miss));
+      "{}: {} the paper's logarithmic bound of 4e H(k). {} initiators cost {} times as much as one.",
+      series.name, worst <= 2 ? "within" : "beyond", to_text(last.x), to_text(last.y / one_wave));
 }
 
 Figure many_initiators(const Options& options) {
@@ -113,40 +112,51 @@ Figure many_initiators(const Options& options) {
   return figure;
 }
 
+TerminationCells chain_of_messages(std::uint64_t messages, std::uint32_t slowness, const Options& options,
+                                   Figure& figure) {
+  return run({.algorithms = {"echo-time", "echo-link-counters"},
+              .graph = "torus:4x4",
+              .setup = {.messages = messages,
+                        .fanout = 1,
+                        .delay = sim::Delay::exponential(1),
+                        .slow_basic = slowness}},
+             options, figure);
+}
+
 Figure link_counters(const Options& options) {
-  Figure figure{
-      .id = "mattern-link-counters",
-      .title = "Counters for each link",
-      .method =
-          "One initiator on a 4 × 4 torus, while m basic messages pass one after another. Delays are "
-          "exponential. With counters, the paper bounds the waves by m + 1."};
-  TerminationSweep sweep{.algorithms = {"echo-time", "echo-link-counters"},
-                         .graph = "torus:4x4",
-                         .setup = {.fanout = 1, .delay = sim::Delay::exponential(1)},
-                         .trials = 400};
-  TerminationCells cells;
+  Figure figure{.id = "mattern-link-counters",
+                .title = "Counters for each link",
+                .method =
+                    "One initiator on a 4 × 4 torus, while m basic messages pass one after another, more "
+                    "slowly than control messages. With counters, the paper bounds the waves by m + 1."};
   double nearest = 0;
-  for (const std::uint64_t messages : {1, 2, 5, 10, 20, 50, 100, 200}) {
-    sweep.setup.messages = messages;
-    for (TerminationCell& cell : run(sweep, options, figure)) cells.push_back(std::move(cell));
-    nearest = std::max(nearest, cells.back().result.waves.max() / static_cast<double>(messages + 1));
+  const auto add_points = [&](Plot& plot, double x, const TerminationCells& cells) {
+    plot.series.resize(cells.size());
+    for (std::size_t index = 0; index < cells.size(); ++index) {
+      plot.series[index].name = cells[index].algorithm;
+      plot.series[index].points.push_back({x, estimate(cells[index].result.waves)});
+    }
+    const Result& counted = cells.back().result;
+    nearest = std::max(nearest, counted.waves.max() / (counted.basic_messages.mean() + 1));
+  };
+  Plot by_count{{"Basic messages, m, each 50 times as slow", true}, {"Waves, of 2e messages each", true}};
+  for (const std::uint32_t m : {1, 2, 5, 10, 20, 50})
+    add_points(by_count, m, chain_of_messages(m, 50, options, figure));
+  Plot by_speed{{"How many times as slow, with m = 10", true}, by_count.y};
+  for (const std::uint32_t slowness : {1, 3, 10, 30, 100, 300}) {
+    add_points(by_speed, slowness, chain_of_messages(10, slowness, options, figure));
   }
-  const auto basic = [](const TerminationCell& cell) { return cell.result.basic_messages.mean(); };
-  Plot waves{{"Basic messages, m", true},
-             {"Waves, of 2e messages each", true},
-             series_by(basic, cells, &Result::waves)};
-  const Plot delay{waves.x,
-                   {"Time from the end of work to the verdict"},
-                   series_by(basic, cells, &Result::detection_delay)};
-  figure.conclusions = {
-      fmt::format("The bound {}: the worst trial with counters used {} of it.",
-                  nearest <= 1 ? "holds" : "is broken", percent(nearest)),
-      fmt::format("At the largest m, the number of waves with counters is {} that without, and the delay is "
-                  "{} that without.",
-                  comparison(waves.series[1].points.back().y, waves.series[0].points.back().y),
-                  comparison(delay.series[1].points.back().y, delay.series[0].points.back().y))};
-  waves.series.push_back(reference("m + 1", waves.series[0], [](double m) { return m + 1; }));
-  figure.panels = {waves, delay};
+  figure.conclusions = {fmt::format("The bound {}: the worst trial with counters used {} of it.",
+                                    nearest <= 1 ? "holds" : "is broken", percent(nearest))};
+  for (const std::size_t index : {std::size_t{0}, by_speed.series[0].points.size() - 1}) {
+    const Point& plain = by_speed.series[0].points[index];
+    figure.conclusions.push_back(
+        fmt::format("At a slowness of {}, the cost with counters is {} the cost without.", to_text(plain.x),
+                    comparison(by_speed.series[1].points[index].y, plain.y)));
+  }
+  by_speed.series.push_back(reference("m + 1", by_speed.series[0], [](double) { return 11; }));
+  by_count.series.push_back(reference("m + 1", by_count.series[0], [](double m) { return m + 1; }));
+  figure.panels = {by_count, by_speed};
   return figure;
 }
 

@@ -42,18 +42,23 @@ Figure elections(const Options& options) {
       .title = "Built-in election against the alternatives",
       .method =
           "An 8 × 8 torus, while 100 basic messages pass one after another. The election is built "
-          "in and held once (echo-time) or every round (wake-up), held apart first, or held over the "
-          "last wave's tree. The last plot is a single test of a quiet network."};
+          "in and held once (echo-time) or every round (wake-up), held apart first by the algorithm of "
+          "Gallager, Humblet and Spira, or held over the last wave's tree. The last two plots are one "
+          "test of a quiet network."};
   TerminationSweep sweep =
       contest({"echo-time", "echo-time-wake-up", "echo-elect-first", "echo-tree-election"});
   add_costs(sweep, options, figure);
   sweep.algorithms = {"echo-time", "echo-elect-first"};
   sweep.setup = {.workload = sim::Workload::none, .random_ids = true, .delay = sweep.setup.delay};
-  const Plot quiet{{"Initiators, k", true},
-                   {"Control messages, quiet network"},
-                   by_initiators(run(sweep, options, figure), &Result::control_messages)};
-  figure.conclusions.push_back(extremes("Messages for one test, all initiating", last_points(quiet)));
-  figure.panels.emplace_back(quiet);
+  for (const char* graph : {"torus:8x8", "random:64:1000"}) {
+    sweep.graph = graph;
+    const Plot quiet{{"Initiators, k", true},
+                     {"Control messages on " + sweep.graph},
+                     by_initiators(run(sweep, options, figure), &Result::control_messages)};
+    figure.conclusions.push_back(
+        extremes("Messages for one test by all of " + sweep.graph, last_points(quiet)));
+    figure.panels.emplace_back(quiet);
+  }
   return figure;
 }
 
@@ -69,7 +74,7 @@ Figure restart_rules(const Options& options) {
 
 void add_shares_of_wins(const Options& options, Figure& figure) {
   constexpr NodeId nodes = 8;
-  Plot plot{{"Node, by id"}, {"Share of trials in which it finds the verdict"}};
+  Plot plot{{"Node, by id"}, {.label = "Share of trials in which it finds the verdict", .limit = 1}};
   for (const char* algorithm : {"echo-time", "echo-priority", "echo-time-wake-up", "echo-time-backoff"}) {
     const TerminationSweep sweep{.algorithms = {algorithm},
                                  .graph = fmt::format("ring:{}", nodes),
@@ -142,11 +147,12 @@ void add_cost_of_faults(const Options& options, Figure& figure) {
 }
 
 Figure faults(const Options& options) {
-  Figure figure{.id = "mattern-faults",
-                .title = "Behaviour under faults",
-                .method =
-                    "Work spreads over a 6 × 6 torus, and faults strike at random moments. The table has one "
-                    "fault in each trial."};
+  Figure figure{
+      .id = "mattern-faults",
+      .title = "Behaviour under faults",
+      .method =
+          "Work spreads over a 6 × 6 torus, and faults strike at random moments, some too late to matter. "
+          "The table has one fault in each trial."};
   add_cost_of_faults(options, figure);
   Grid grid{{"Algorithm", "Fault", "Verdict", "Reports it", "Hangs", "Early"}};
   const auto add_row = [&](const char* algorithm, const char* fault, sim::Faults faults) {

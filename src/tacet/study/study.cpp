@@ -1,5 +1,7 @@
 #include "tacet/study/study.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 
 #include "tacet/base/error.hpp"
@@ -9,6 +11,7 @@ namespace tacet::study {
 namespace {
 
 constexpr std::string_view network_id = "network";
+constexpr std::uint64_t most_links = 500'000;
 
 struct Plan {
   Chapter chapter;
@@ -42,8 +45,7 @@ std::vector<Plan> all_plans() {
         "Every detector on the same work, with one initiator."},
        detectors_compared()},
       {{"faults", "Faults in the papers",
-        "Each is a shortest run to the fault, found by searching every schedule. Time runs from left to "
-        "right."},
+        "Each is a shortest run to the fault, found by searching every schedule. Time runs downwards."},
        counterexamples()},
   };
 }
@@ -58,6 +60,10 @@ std::vector<Plan> chosen_plans(const Options& options) {
   const bool has_network = options.network.graph != nullptr;
   if (has(options.chapters, network_id) && !has_network)
     throw UsageError("the chapter 'network' needs --graph");
+  if (has_network && options.network.graph->edge_count() > most_links) {
+    throw UsageError(fmt::format(
+        "the study takes a network of at most {} links; for more, use 'tacet sim termination'", most_links));
+  }
   std::vector<Plan> plans = all_plans();
   std::erase_if(plans, [&](const Plan& plan) {
     if (plan.chapter.id == network_id) return !has_network;

@@ -12,7 +12,7 @@ namespace tacet::study {
 
 std::vector<std::string> chapter_ids();
 
-// Throws UsageError for an unknown chapter, or for the chapter "network" without a network.
+// Throws UsageError for an unknown chapter, for the chapter "network" without one, and for one too large.
 std::vector<Chapter> run(const Options& options);
 
 }  // namespace tacet::study

@@ -33,6 +33,7 @@ report::Row row_for(const TerminationCell& cell, const std::string& graph,
   add_estimate(row, "first_round_messages", estimate(result.first_round_messages));
   add_estimate(row, "waves", estimate(result.waves));
   add_estimate(row, "detection_delay", estimate(result.detection_delay));
+  if (setup.slow_basic > 1) row.emplace_back("slow_basic", setup.slow_basic);
   if (setup.routed) add_estimate(row, "hops", estimate(result.control_hops));
   row.emplace_back("false_terminations", result.false_terminations);
   row.emplace_back("undetected", result.undetected);

@@ -143,6 +143,7 @@ void network_options(Command& command, sim::TerminationSetup& setup) {
   choice_option(command, "--ids", "order of ids", {"ordered", "random"},
                 "ordered (default: as in the graph) or random (shuffled for each trial)",
                 [&setup](std::size_t index) { setup.random_ids = index == 1; });
+  command.option("--slow-basic", "N", setup.slow_basic, "Basic messages take N times as long (default 1)");
   command.flag("--routed", setup.routed, "A control message to a distant node pays for each link on the way");
   for (const sim::FaultOption& fault : sim::fault_options)
     command.option(fault.name, "N", setup.faults.*fault.count, fault.help);

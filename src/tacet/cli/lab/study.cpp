@@ -1,7 +1,9 @@
 #include "tacet/study/study.hpp"
 
 #include <fmt/format.h>
+#include <unistd.h>
 
+#include "tacet/base/error.hpp"
 #include "tacet/cli/console.hpp"
 #include "tacet/cli/graph/options.hpp"
 #include "tacet/cli/lab/commands.hpp"
@@ -25,7 +27,16 @@ std::string command_for(const study::Options& options) {
   return options.quick ? command + " --quick" : command;
 }
 
+// A mistyped folder is refused before the work, not after it.
+void require_folder_of(const std::string& path) {
+  const std::string folder = path.substr(0, path.rfind('/') + 1);
+  if (!folder.empty() && access(folder.c_str(), F_OK) != 0) {
+    throw UsageError(fmt::format("cannot write {}: there is no folder {}", path, folder));
+  }
+}
+
 int write_study(const Arguments& arguments) {
+  require_folder_of(arguments.out);
   study::Options options = arguments.options;
   graph::Loaded loaded;
   if (const auto& source = arguments.graph) {

@@ -6,6 +6,7 @@
 #include "tacet/protocol/termination/dijkstra_scholten.hpp"
 #include "tacet/protocol/termination/echo_deadlock.hpp"
 #include "tacet/protocol/termination/echo_dynamic.hpp"
+#include "tacet/protocol/termination/echo_elect_first.hpp"
 #include "tacet/protocol/termination/echo_link_counters.hpp"
 #include "tacet/protocol/termination/echo_priority.hpp"
 #include "tacet/protocol/termination/echo_snapshot.hpp"
@@ -26,8 +27,9 @@ inline void for_each_machine(auto&& visit) {
   visit(CreditApart::variants());
 }
 
-// The same for the machines that need a simulated network: for its faults, or to judge what else they find.
+// The same for the machines that only the simulator and the checker run.
 inline void for_each_model_machine(auto&& visit) {
+  visit(EchoElectFirst::variants());
   visit(EchoDynamic::variants());
   visit(EchoSnapshot::variants());
   visit(EchoDeadlock::variants());

@@ -1,6 +1,5 @@
 #include "tacet/protocol/termination/echo_time.hpp"
 
-#include <algorithm>
 #include <utility>
 
 #include "tacet/base/error.hpp"
@@ -14,10 +13,6 @@ EchoTime make(const Site& /*site*/) {
 }
 
 std::uint32_t link_bit(std::size_t link) { return std::uint32_t{1} << (link % 32); }
-
-std::size_t link_to(const Site& site, NodeId peer) {
-  return std::lower_bound(site.neighbours.begin(), site.neighbours.end(), peer) - site.neighbours.begin();
-}
 
 }  // namespace
 
@@ -40,7 +35,6 @@ std::span<const Algorithm<EchoTime>> EchoTime::variants() {
        make<Policy{.criterion = Criterion::counter_alone}>},
       {{"echo-synchronous", "echo-time with a flag and no counter", {.links = true, .synchronous = true}},
        make<Policy{.criterion = Criterion::flag_alone}>},
-      {{"echo-elect-first", "echo-time after a separate election", links}, make<Policy{.elect_first = true}>},
       {{"echo-tree-election", "echo-time whose next initiator is elected over the last wave's tree", links},
        make<Policy{.restart = Restart::elect_on_tree}>},
   };
@@ -101,8 +95,6 @@ void EchoTime::complete(const Site& site, Out& out) {
   if (pred_ != no_node) {  // Line 19.
     out.send(pred_,
              Echo{.wave = clock_, .failed = std::exchange(com_, false), .sum = std::exchange(accu_, 0) + s_});
-  } else if (policy_.elect_first && !std::exchange(elected_, true)) {
-    initiate(site, out);
   } else {
     out.win_wave();
     if (!policy_.supervised) conclude(site, true, out);

@@ -40,8 +40,6 @@ class EchoTime {
   struct Policy {
     Criterion criterion = Criterion::counter_and_flag;
     Restart restart = Restart::eliminate;
-    // Section 7: the first wave only elects, and its winner then tests.
-    bool elect_first = false;
     // A wave that wins waits for conclude(), and the verdict takes every link, as the tree may break.
     bool supervised = false;
   };
@@ -136,13 +134,12 @@ class EchoTime {
   bool com_ = false;
   bool informed_ = false;
   bool restrained_ = false;
-  bool elected_ = false;
   std::uint8_t losses_ = 0;
   Policy policy_;
 
  public:
   TACET_FIELDS(clock_, pred_, missing_, s_, accu_, com_, informed_, children_, restrained_, claimant_,
-               elected_, losses_);
+               losses_);
 };
 
 // Line 24 and line 25. The flag matters only to a wave that engages this node, since line 7 resets it.

@@ -3,7 +3,7 @@
 // What the echo algorithms share. They follow Friedemann Mattern, "Asynchronous Distributed Termination:
 // Parallel and Symmetric Solutions with Echo Algorithms"; sections and lines in comments are that paper's.
 
-#include <string>
+#include <algorithm>
 
 #include "tacet/protocol/termination/extensions.hpp"
 
@@ -36,6 +36,11 @@ struct Done {
 };
 
 inline NodeId degree(const Site& site) { return static_cast<NodeId>(site.neighbours.size()); }
+
+// The place of `peer` among the neighbours.
+inline std::size_t link_to(const Site& site, NodeId peer) {
+  return std::lower_bound(site.neighbours.begin(), site.neighbours.end(), peer) - site.neighbours.begin();
+}
 
 // "send to NEIGHBORS - {except}"
 void flood(const Site& site, NodeId except, const auto& message, auto& out) {

@@ -11,10 +11,20 @@
 
 namespace tacet::sim::detection {
 
+namespace {
+
+constexpr std::uint64_t most_nodes = 20'000;
+constexpr std::uint64_t most_steps = 4'000'000'000;
+
+}  // namespace
+
+bool Routes::fit(const graph::Graph& graph) {
+  return graph.node_count() <= most_nodes &&
+         std::uint64_t{graph.node_count()} * graph.edge_count() <= most_steps;
+}
+
 Routes::Routes(const graph::Graph& graph) : nodes_(graph.node_count()) {
-  constexpr std::uint64_t most_nodes = 20'000;
-  constexpr std::uint64_t most_steps = 4'000'000'000;
-  if (nodes_ > most_nodes || nodes_ * graph.edge_count() > most_steps) {
+  if (!fit(graph)) {
     throw UsageError(fmt::format("routing takes at most {} nodes, and nodes times edges up to {}", most_nodes,
                                  most_steps));
   }

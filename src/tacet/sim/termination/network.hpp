@@ -17,6 +17,8 @@ class Routes {
  public:
   // Throws UsageError for a graph whose table would be too large.
   explicit Routes(const graph::Graph& graph);
+  // Whether the graph is small enough.
+  static bool fit(const graph::Graph& graph);
   NodeId hops(NodeId from, NodeId to) const { return hops_[(from * nodes_) + to]; }
 
  private:

@@ -20,6 +20,7 @@ std::string to_options(const TerminationSetup& setup) {
   add("--stagger", setup.stagger, usual.stagger);
   if (setup.random_ids) text += " --ids random";
   add("--delay", setup.delay.text(), usual.delay.text());
+  add("--slow-basic", setup.slow_basic, usual.slow_basic);
   if (setup.fifo) text += " --links fifo";
   if (setup.routed) text += " --routed";
   for (const FaultOption& fault : fault_options) add(fault.name, setup.faults.*fault.count, 0U);

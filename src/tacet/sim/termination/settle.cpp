@@ -58,6 +58,7 @@ TerminationSetup settle(TerminationSetup setup, const termination::Info& info, c
   check_range("initiators", setup.initiators, 1, nodes);
   check_range("sources", setup.sources, 1, nodes);
   check_range("messages that a node sends at once", setup.fanout, 1, graph::max_nodes);
+  check_range("delays that a basic message takes", setup.slow_basic, 1, 10'000);
   setup.messages = setup.messages.value_or(std::uint64_t{4} * nodes);
   check_range("basic messages", *setup.messages, 0, most_messages);
   const double mean_delay = setup.delay.to_units(setup.delay.mean());

@@ -60,6 +60,8 @@ struct TerminationSetup {
   bool random_ids = false;
 
   Delay delay;
+  // Basic messages take this many times as long as control messages, as large ones would.
+  std::uint32_t slow_basic = 1;
   bool fifo = false;
   // A control message between nodes that are not neighbours takes a shortest path, with a delay for each hop.
   // Otherwise it takes one delay, as on a cluster.

@@ -46,7 +46,8 @@ class Transit {
       : delay_(setup.delay),
         random_(random),
         fifo_(setup.fifo),
-        direct_(!fifo_ && routes == nullptr),
+        direct_(!fifo_ && routes == nullptr && setup.slow_basic == 1),
+        slow_basic_(setup.slow_basic),
         network_(network),
         routes_(routes) {}
 
@@ -81,6 +82,7 @@ class Transit {
   Random random_;
   bool fifo_;
   bool direct_;
+  std::uint32_t slow_basic_;
   const Network& network_;
   const Routes* routes_;
   FifoLinks fifo_links_;

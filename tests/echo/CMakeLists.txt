@@ -1,0 +1,1 @@
+tacet_test(echo FOLDERS . LIBRARIES tacet::sim)

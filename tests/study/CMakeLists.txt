@@ -1,0 +1,2 @@
+tacet_test(study FOLDERS . LIBRARIES tacet::study)
+tacet_script_test(study_command command.sh)
