@@ -19,11 +19,6 @@ Ticks rest_after(std::uint8_t losses, NodeId self) {
 
 }  // namespace
 
-// Once a wave has reached every node, nobody begins another without its initiator's consent.
-bool EchoTime::has_one_winner() const {
-  return policy_.restart <= Restart::elect_on_tree && !policy_.supervised;
-}
-
 void EchoTime::start(const Site& site, Out& out) {
   const bool must_ask = policy_.restart == Restart::ask || policy_.restart == Restart::elect_on_tree;
   if (must_ask && pred_ != no_node) {

@@ -1,5 +1,6 @@
 #include "tacet/protocol/termination/echo_time.hpp"
 
+#include <bit>
 #include <utility>
 
 #include "tacet/base/error.hpp"
@@ -124,10 +125,10 @@ void EchoTime::spread_verdict(const Site& site, NodeId from, Out& out) {
     flood_verdict(site, from, informed_, out);
   } else if (!std::exchange(informed_, true)) {
     out.announce();
-    const std::uint32_t children = std::exchange(children_, 0);
-    for (std::size_t link = 0; link < site.neighbours.size(); ++link) {
-      const NodeId peer = site.neighbours[link];
-      if ((children & link_bit(link)) != 0 && peer != from) out.send(peer, Done{});
+    for (std::uint32_t bits = std::exchange(children_, 0); bits != 0; bits &= bits - 1) {
+      for (std::size_t link = std::countr_zero(bits); link < site.neighbours.size(); link += 32) {
+        if (site.neighbours[link] != from) out.send(site.neighbours[link], Done{});
+      }
     }
   }
 }

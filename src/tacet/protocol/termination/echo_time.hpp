@@ -114,8 +114,10 @@ class EchoTime {
   void complete(const Site& site, Out& out);
   void spread_verdict(const Site& site, NodeId from, Out& out);
 
+  // Once a wave has reached every node, nobody begins another without its initiator's consent.
+  bool has_one_winner() const { return policy_.restart <= Restart::elect_on_tree && !policy_.supervised; }
+
   // The restart rules, in echo_restart.cpp.
-  bool has_one_winner() const;
   void restrain(const Site& site, Out& out);
   void claim(const Site& site, NodeId claimant, Out& out);
   void serve_claim(const Site& site, Out& out);

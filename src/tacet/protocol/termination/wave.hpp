@@ -39,14 +39,23 @@ inline NodeId degree(const Site& site) { return static_cast<NodeId>(site.neighbo
 
 // The place of `peer` among the neighbours.
 inline std::size_t link_to(const Site& site, NodeId peer) {
+  // Counting has no branch to mispredict, which for a few links beats a search.
+  if (site.neighbours.size() <= 16) {
+    std::size_t below = 0;
+    for (const NodeId other : site.neighbours) below += other < peer ? 1 : 0;
+    return below;
+  }
   return std::lower_bound(site.neighbours.begin(), site.neighbours.end(), peer) - site.neighbours.begin();
 }
 
 // "send to NEIGHBORS - {except}"
 void flood(const Site& site, NodeId except, const auto& message, auto& out) {
-  for (const NodeId peer : site.neighbours) {
-    if (peer != except) out.send(peer, message);
-  }
+  // Stepping over the exception by arithmetic spares a branch that cannot be predicted.
+  const std::span<const NodeId> peers = site.neighbours;
+  std::size_t count = peers.size();
+  for (const NodeId peer : peers) count -= peer == except ? 1 : 0;
+  const NodeId gap = count == peers.size() ? no_node : except;
+  for (std::size_t i = 0; i < count; ++i) out.send(peers[i + (peers[i] >= gap ? 1 : 0)], message);
 }
 
 // Announces, the first time only, and tells every other neighbour.
