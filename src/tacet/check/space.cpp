@@ -125,8 +125,8 @@ const Transition& Space::learn(const Local& local, std::uint64_t key,
     transition.fault = {Verdict::violation, error.what()};
   }
   for (const Envelope* sent : transition.sends) transition.events |= sent->event;
-  transition.ignores = transition.consumed != nullptr && transition.next == &local &&
-                       transition.sends.empty() && transition.facts == 0 &&
+  transition.ignores = transition.consumed != nullptr && !transition.consumed->basic &&
+                       transition.next == &local && transition.sends.empty() && transition.facts == 0 &&
                        transition.fault.verdict == Verdict::ok;
   if (transition.ignores) has_ignored_ = true;
   memory_ += sizeof transition + table_bytes_per_entry;

@@ -137,7 +137,7 @@ Family termination_family(std::vector<TerminationAlgorithm> algorithms) {
       .name = "termination",
       .summary = "Search every schedule of a termination detector",
       .settings = {
-          {"graph", graph, "ring:3", "A file, a generator, or links such as 0-1,1-2", true},
+          {"graph", graph, "0-1,0-2,1-2", "A file, a generator, or links such as 0-1,1-2", true},
           {"starts", count, "1", "How many times each node may start a wave", true, "forever"},
           {"basic", count, "1", "How many basic messages may be sent in all", true},
           {"faults", count, "1",

@@ -1,11 +1,20 @@
+#include <algorithm>
+
 #include "tacet/check/termination.hpp"
 #include "tacet/protocol/faulty/termination.hpp"
+#include "tacet/protocol/termination/any_machine.hpp"
 
 namespace tacet::check {
 
 std::vector<TerminationAlgorithm> termination_algorithms() {
   std::vector<TerminationAlgorithm> all;
   faulty::for_each_termination_machine([&](auto variants) { add_algorithms(all, variants); });
+  const std::string_view chosen = termination::find_runnable("auto").info.name;
+  TerminationAlgorithm automatic =
+      *std::find_if(all.begin(), all.end(), [&](const auto& one) { return one.info.name == chosen; });
+  automatic.info.name = "auto";
+  automatic.info.summary = "the one that a program gets by default";
+  all.push_back(std::move(automatic));
   return all;
 }
 

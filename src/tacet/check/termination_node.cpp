@@ -66,8 +66,8 @@ void TerminationModel::work_out(const Input& input, Transition& transition) cons
   now.may_start = now.phase == Phase::passive && now.answer == Answer::none &&
                   (node == 0 || !rules_.info.needs.single_initiator) && machine(node).may_start(site);
   // Forget what can no longer matter, or states that behave alike would be told apart.
-  const bool outvoted = wave.initiator != no_node && wave.initiator != node;
-  if (out.wave_won || outvoted || now.answer != Answer::none) now.outset = {};
+  const bool wave_over = wave.initiator != no_node && (wave.initiator != node || !wave.engaged);
+  if (out.wave_won || wave_over || now.answer != Answer::none) now.outset = {};
   if (now.answer != Answer::none) now.starts = 0;
   transition.next = space().intern(node, bytes_of(now));
 }

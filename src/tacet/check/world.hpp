@@ -79,7 +79,7 @@ struct Transition {
   const Envelope* consumed = nullptr;
   bool rationed = false;  // The bounds let it happen only so many times in a run.
   std::vector<std::string> outcomes;
-  bool ignores = false;  // It takes a message, and nothing comes of it.
+  bool ignores = false;  // It takes a control message, and nothing comes of it.
 };
 
 // A state of the whole network.

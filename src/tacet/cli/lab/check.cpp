@@ -153,6 +153,8 @@ class Report {
     const check::Run& run = status == success ? result.sample : result.counterexample;
     const std::string scenario = write_scenario(setup, *model, run, result.finding);
     table_.push_back(job.row(result, arguments_.format));
+    if (arguments_.format != report::Format::table)
+      table_.back().emplace_back("reduced", setup.values != job.setup.values);
     if (arguments_.format == report::Format::json && status == fault_found) {
       table_.back().emplace_back("scenario", scenario);
     }
