@@ -295,9 +295,9 @@ TEST(Flood, HandlersThatMultiplyWithoutEndAreAnErrorOnEveryRank) {
 }
 
 TEST(Flood, AFloodOfARankThatHasLeftIsAnErrorNotAHang) {
-  expect_failure_everywhere(4, "rank 3", [](Transport& transport) {
+  expect_failure_everywhere(2, "rank 1", [](Transport& transport) {
     Mailbox<Kilobyte> mail(transport, narrow());
-    while (mail.rank() == 1) mail.send(3, {});
+    while (mail.rank() == 0) mail.send(1, {});
   });
 }
 

@@ -146,7 +146,7 @@ TEST(Phases, NoNumberOfNearEndingsBringsAVerdict) {
 }
 
 // vt's issues 500 and 1062, and Charm++'s 3860: false or endless warnings of a hang, and a silent one.
-TEST(Phases, ADeadlineReportsWhoIsBusyHeldOrShortAndWaitingResumes) {
+TEST(Phases, ADeadlineReportsWhoIsBusyOrHeldAndWaitingResumes) {
   const auto reported = shared<std::atomic<bool>>();
   on_ranks(3, [&](Transport& transport) {
     Mailbox<int> mail(transport);
@@ -168,6 +168,24 @@ TEST(Phases, ADeadlineReportsWhoIsBusyHeldOrShortAndWaitingResumes) {
     }
     EXPECT_FALSE(mail.wait_for(10min).has_value());
     EXPECT_EQ(mail.phase(), 1U);
+  });
+}
+
+TEST(Phases, ADeadlineReportsARankThatIsIdleButNotReceiving) {
+  const auto reported = shared<std::atomic<bool>>();
+  on_ranks(2, [&](Transport& transport) {
+    Mailbox<int> mail(transport);
+    mail.on([](int) {});
+    if (mail.rank() == 0) {
+      mail.send(1, 0);
+      std::optional<StallReport> report;
+      await([&] { return (report = mail.wait_for(1ms)).value().busy.empty(); });
+      EXPECT_EQ(report->short_of_messages, (std::vector<StallReport::Imbalance>{{1, 1}}));
+      *reported = true;
+    } else {
+      await([&] { return mail.detector().idle() || *reported; });
+    }
+    mail.wait();
   });
 }
 

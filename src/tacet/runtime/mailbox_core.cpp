@@ -16,7 +16,7 @@ constexpr double linger_seconds = 30e-6;
 constexpr std::size_t min_batch_bytes = 64;
 constexpr std::size_t largest_default_batch_bytes = 64'000;
 
-const MailboxOptions& checked(const MailboxOptions& options) {
+MailboxOptions checked(const MailboxOptions& options) {
   const std::size_t batch_bytes = options.batch_bytes.value_or(min_batch_bytes);
   if (batch_bytes < min_batch_bytes || batch_bytes > options.send_bound_bytes ||
       options.send_bound_bytes > options.max_backlog_bytes) {

@@ -196,6 +196,7 @@ void run_tcp(Rank ranks, const Program& program) {
   const net::Key key = net::Key::generate();
   std::vector<net::Listener> listeners;
   std::vector<net::Address> members;
+  members.reserve(ranks);
   for (Rank rank = 0; rank < ranks; ++rank) {
     members.push_back(listeners.emplace_back(net::Listener::bind({"127.0.0.1", 0})).address);
   }
