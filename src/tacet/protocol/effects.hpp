@@ -16,6 +16,8 @@ namespace tacet {
 template <class Message>
 struct Effects {
   struct Outgoing {
+    template <class Kind>
+    Outgoing(NodeId peer, Kind&& kind) : to(peer), message(std::forward<Kind>(kind)) {}
     NodeId to;
     Message message;
   };
@@ -25,7 +27,12 @@ struct Effects {
   std::optional<Ticks> timer;
   bool timer_cancelled = false;
 
-  void send(NodeId to, Message message) { sends.push_back({to, std::move(message)}); }
+  // The message is built where it will stay. Copying a variant that has just been written stalls the
+  // processor.
+  template <class Kind = Message>
+  void send(NodeId to, Kind&& message) {
+    sends.emplace_back(to, std::forward<Kind>(message));
+  }
 
   // Says that something of interest happened, such as "collision". It must be a string literal.
   void note(std::string_view what) { notes.push_back(what); }
