@@ -220,8 +220,9 @@ void Scope::progress() {
     const std::uint64_t phase = machine_.phase();
     machine_.advance(out_);
     act();
+    if (machine_.is_leaf()) fire_timer();  // It has nothing to merge, so its report need not wait.
     if (machine_.phase() == phase) receive_all();
-    if (timer_.due && machine_.takes_timer()) fire_timer();
+    fire_timer();
   } catch (const std::exception& error) {
     transport().fail(error.what());
     throw;
@@ -241,13 +242,14 @@ void Scope::receive_all() {
 }
 
 void Scope::fire_timer() {
-  const double now = transport().now();
-  if (now < *timer_.due) return;
+  if (!timer_.due || !machine_.takes_timer()) return;
+  if (*timer_.due > 0 && transport().now() < *timer_.due) return;
   timer_.due.reset();
-  if (!timer_.first_fired) timer_.first_fired = now;
-  timer_.rest_until = now + std::min((now - *timer_.first_fired) * rest_share, longest_rest_seconds);
   machine_.on_timer(out_);
   act();
+  const double now = transport().now();
+  if (!timer_.first_fired) timer_.first_fired = now;
+  timer_.rest_until = now + std::min((now - *timer_.first_fired) * rest_share, longest_rest_seconds);
 }
 
 // Carries out what the machine has asked for.

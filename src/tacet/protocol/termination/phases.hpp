@@ -97,6 +97,7 @@ class Phases {
   bool can_advance() const;
   void advance(Out& out);
   void on(NodeId from, Message message, Out& out);
+  bool is_leaf() const { return counter_.is_leaf(); }
   bool takes_timer() const { return passive_; }
   void on_timer(Out& out);
 

@@ -66,6 +66,7 @@ class VectorCounter {
   void on(const Site& site, NodeId from, const Done& done, Out& out);
   void on_timer(const Site& site, Out& out);
 
+  bool is_leaf() const { return children_.empty(); }
   // This node's contributions, and after the verdict those of all nodes.
   Totals& totals() { return totals_; }
   // Returns to the initial state, and keeps the memory.

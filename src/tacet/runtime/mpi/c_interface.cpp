@@ -9,11 +9,12 @@
 #include "tacet/mpi.h"
 #include "tacet/protocol/termination/any_machine.hpp"
 #include "tacet/runtime/mpi/detector.hpp"
+#include "tacet/transport/mpi_frames.hpp"
 
 using tacet::Detector;
 using tacet::MpiTransport;
 using tacet::UsageError;
-using tacet::runtime::check_mpi;
+using tacet::transport::check_mpi;
 
 struct tacet_detector {
   MPI_Comm comm;

@@ -1,14 +1,12 @@
 #include "tacet/runtime/mpi/detector.hpp"
 
-#include <array>
-#include <string>
-
 #include "tacet/base/error.hpp"
+#include "tacet/transport/mpi_frames.hpp"
 
 namespace tacet {
 namespace {
 
-using runtime::check_mpi;
+using transport::check_mpi;
 
 std::vector<Rank> cartesian_neighbours(MPI_Comm communicator) {
   int dimensions = 0;
@@ -56,18 +54,8 @@ std::vector<Rank> distributed_graph_neighbours(MPI_Comm communicator) {
 
 }  // namespace
 
-void runtime::check_mpi(int result) {
-  if (result == MPI_SUCCESS) return;
-  std::array<char, MPI_MAX_ERROR_STRING> text{};
-  int length = 0;
-  MPI_Error_string(result, text.data(), &length);
-  throw PeerError(std::string("MPI failed: ") + text.data());
-}
-
 bool runtime::has_arrived(MPI_Request& request, MPI_Status* status) {
-  int arrived = 0;
-  if (request != MPI_REQUEST_NULL) check_mpi(MPI_Test(&request, &arrived, status));
-  return arrived != 0;
+  return request != MPI_REQUEST_NULL && transport::completed(request, status);
 }
 
 std::optional<std::vector<Rank>> topology_neighbours(MPI_Comm communicator) {

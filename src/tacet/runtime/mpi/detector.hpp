@@ -23,8 +23,6 @@ std::optional<std::vector<Rank>> topology_neighbours(MPI_Comm communicator);
 bool wait_or_receive(Detector& detector, MPI_Request& request, MPI_Status* status = MPI_STATUS_IGNORE);
 
 namespace runtime {
-/// Throws PeerError unless `result` is MPI_SUCCESS.
-void check_mpi(int result);
 /// MPI_Test, except that a null request never completes.
 bool has_arrived(MPI_Request& request, MPI_Status* status);
 }  // namespace runtime

@@ -1,0 +1,5 @@
+tacet_example(collatz.c tacet::mpi)
+tacet_example(relay.cpp tacet::mpi)
+if(TACET_WITH_FORTRAN)
+  tacet_example(collatz_f08.f90 tacet::fortran)
+endif()
