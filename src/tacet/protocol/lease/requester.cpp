@@ -163,14 +163,18 @@ void Requester::link_up(const Turn& turn) {
 }
 
 void Requester::tick(const Turn& turn) {
-  if (turn.now < next_tick_) return;
-  for (auto next = requests_.begin(); next != requests_.end();) {
-    Pending& request = (next++)->second;
-    if (turn.now >= request.due) serve_timer(turn, request);
+  if (turn.now < next_tick()) return;
+  std::vector<RequestId> due;
+  for (const auto& [time, id] : timers_) {
+    if (time > turn.now) break;
+    due.push_back(id);
   }
-  next_tick_ = never;
-  for (const auto& [id, request] : requests_) next_tick_ = std::min(next_tick_, request.due);
-  next_tick_ = std::max(next_tick_, turn.now + turn.config.timer_step);
+  resting_until_ = turn.now + turn.config.timer_step;
+  for (const RequestId id : due) serve_timer(turn, requests_.at(id));
+}
+
+Time Requester::next_tick() const {
+  return timers_.empty() ? never : std::max(timers_.begin()->first, resting_until_);
 }
 
 const Ticket* Requester::ticket(RequestId id) const {
@@ -399,30 +403,37 @@ void Requester::repeat_or_renew(const Turn& turn, Pending& request) {
   }
 }
 
-void Requester::schedule(const Turn& turn, Pending& request) {
+Time Requester::next_duty(const Turn& turn, const Pending& request) {
   const Config& config = turn.config;
   const Ticket& ticket = request.ticket;
+  const Time hold_ends = request.released ? ticket.hold_until : never;
+  if (request.stage == Stage::lost) return hold_ends;
+
   const Span period = renewal_period(config, ticket);
-  const bool entered = ticket.token != 0;
+  const bool entered = request.stage == Stage::holding;
   const bool should_enter = !entered && is_majority(config, request.voted);
-  if (request.stage == Stage::lost) {
-    request.due = never;
-  } else if (is_majority(config, request.answered) && !request.last_round && !should_enter) {
-    request.due = request.round_began + period;
+  const bool round_done = is_majority(config, request.answered) && !request.last_round && !should_enter;
+  // The pause grows with the silence, so that many requests do not flood a network in trouble.
+  const Span pause = std::min(std::max(config.resend, (request.last_sent - request.round_began) / 4),
+                              std::max(period / 2, config.timer_step));
+  const Time send_at = round_done ? request.round_began + period : request.last_sent + pause;
+  if (entered) return std::min({send_at, ticket.valid_until, hold_ends});
+  if (!request.last_round) return std::min(send_at, request.wait_until);
+  if (request.heard_at == never) return std::min(send_at, request.round_began + config.patience);
+  const Time blocked_at = request.heard_at + config.patience / 2;
+  return std::min(send_at, blocked_at > turn.now ? blocked_at : request.heard_at + config.patience);
+}
+
+void Requester::schedule(const Turn& turn, Pending& request) {
+  const Time due = next_duty(turn, request);
+  if (due == request.due) return;
+  auto timer = timers_.extract({std::exchange(request.due, due), request.ticket.place.id});
+  if (timer.empty()) {
+    timers_.emplace(due, request.ticket.place.id);
   } else {
-    // The pause grows with the silence, so that many requests do not flood a network in trouble.
-    const Span pause = std::max(config.resend, (request.last_sent - request.round_began) / 4);
-    request.due = request.last_sent + std::min(pause, std::max(period / 2, config.timer_step));
+    timer.value().first = due;
+    timers_.insert(std::move(timer));
   }
-  if (request.stage == Stage::holding) request.due = std::min(request.due, ticket.valid_until);
-  if (request.released) request.due = std::min(request.due, ticket.hold_until);
-  if (!entered && !request.last_round) request.due = std::min(request.due, request.wait_until);
-  if (request.last_round) {
-    const Time soon = request.heard_at == never ? 0 : request.heard_at + config.patience / 2;
-    const Time limit = (request.heard_at == never ? request.round_began : request.heard_at) + config.patience;
-    request.due = std::min(request.due, soon > turn.now ? soon : limit);
-  }
-  next_tick_ = std::min(next_tick_, request.due);
 }
 
 void Requester::finish(const Turn& turn, const Pending& request) {
@@ -431,8 +442,9 @@ void Requester::finish(const Turn& turn, const Pending& request) {
   if (ticket.place.stamp != 0) {
     turn.send_to_each(turn.config.everyone(), Release{ticket.name, ticket.place, ticket.token});
   }
+  timers_.erase({request.due, id});
   requests_.erase(id);
-  if (requests_.empty()) next_tick_ = never;
+  if (requests_.empty()) resting_until_ = 0;
 }
 
 Requester::Pending* Requester::find(RequestId id) {

@@ -5,6 +5,7 @@
 #include <map>
 #include <set>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "tacet/base/fields.hpp"
@@ -32,7 +33,7 @@ class Requester {
   void link_up(const Turn& turn);
   void tick(const Turn& turn);
 
-  [[nodiscard]] Time next_tick() const { return next_tick_; }
+  [[nodiscard]] Time next_tick() const;
   [[nodiscard]] const Ticket* ticket(RequestId id) const;
   [[nodiscard]] std::vector<Ticket> tickets() const;
   [[nodiscard]] WaitView waiting(const Config& config, MemberSet links, RequestId id) const;
@@ -69,7 +70,7 @@ class Requester {
     // A round is one request, repeated until a majority answers.
     Time round_began = 0;
     Time last_sent = 0;
-    Time due = 0;
+    Time due = never;
     MemberSet answered = 0;
     // Those that had not answered when a round was last repeated, and have not since.
     MemberSet silent = 0;
@@ -98,6 +99,7 @@ class Requester {
   static MemberSet vouching(const Pending& request, MemberSet among, Token token);
   static Time lease_end(const Turn& turn, const Pending& request, MemberSet votes);
   static void note_answer(const Turn& turn, Pending& request, Peer from, Time sent);
+  static Time next_duty(const Turn& turn, const Pending& request);
   static void extend(const Turn& turn, Pending& request);
   static void lose(const Turn& turn, Pending& request);
 
@@ -119,10 +121,13 @@ class Requester {
   std::uint64_t serial_ = 0;
   std::uint64_t clock_ = 0;
   Token highest_ = 0;
-  Time next_tick_ = never;
+  // Each request's `due`, in order.
+  std::set<std::pair<Time, RequestId>> timers_;
+  // Timers are served in batches, so that their messages share packets.
+  Time resting_until_ = 0;
 
  public:
-  TACET_FIELDS(requests_, adopted_, serial_, clock_, highest_, next_tick_);
+  TACET_FIELDS(requests_, adopted_, serial_, clock_, highest_, timers_, resting_until_);
 };
 
 }  // namespace tacet::lease

@@ -91,7 +91,9 @@ void Voter::link_down(const Turn& turn, Peer peer) {
 void Voter::tick(const Turn& turn) {
   if (turn.now < next_tick_) return;
   Time earliest = never;
+  Span claims = 0;
   const auto expired = [&](const Claims::value_type& claim) {
+    ++claims;
     if (claim.second.expires <= turn.now) return true;
     earliest = std::min(earliest, claim.second.expires);
     return false;
@@ -106,7 +108,9 @@ void Voter::tick(const Turn& turn) {
       take_vote_back(lock, claim);
     }
   }
-  next_tick_ = std::max(earliest, turn.now + turn.config.timer_step);
+  // A vote that expires late does no harm, so a large table is swept less often, and never takes much time.
+  constexpr Span claims_per_step = 2500;
+  next_tick_ = std::max(earliest, turn.now + (turn.config.timer_step * (1 + (claims / claims_per_step))));
 }
 
 void Voter::set_permit(const Turn& turn, const Permit& permit) {
