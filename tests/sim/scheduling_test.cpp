@@ -27,8 +27,10 @@ void compare_with_sorted_map(Ticks reach) {
       expected.emplace(time, std::to_string(step));
       continue;
     }
-    if (const std::string* ahead = queue.upcoming(3)) {
-      ASSERT_EQ(*ahead, std::next(expected.begin(), 3)->second);
+    if (step % 500 == 0) {
+      std::size_t visited = 0;
+      queue.for_each([&](const std::string& event) { visited += event.empty() ? 0 : 1; });
+      ASSERT_EQ(visited, expected.size());
     }
     ASSERT_EQ(queue.size(), expected.size());
     ASSERT_EQ(queue.pop(), expected.begin()->second);
@@ -39,7 +41,8 @@ void compare_with_sorted_map(Ticks reach) {
 }
 
 TEST(EventQueue, PopsByTimeThenByOrderOfPush) {
-  for (const Ticks reach : {1U, 3U, 100U, 2048U, 2049U, 5000U, 1'000'000U}) compare_with_sorted_map(reach);
+  for (const Ticks reach : {1U, 3U, 64U, 100U, 1000U, 4096U, 4200U, 9000U, 1'000'000U})
+    compare_with_sorted_map(reach);
 }
 
 TEST(FifoLinks, HoldsBackOnlyWhatWouldOvertake) {

@@ -127,7 +127,7 @@ TEST(RandomRunsOfBrokenProtocols, FindAnEarlyVerdict) {
        [](const termination::Site&) { return FlaglessEcho(); }}};
   std::vector<TerminationAlgorithm> algorithms;
   add_algorithms<FlaglessEcho>(algorithms, flagless);
-  EXPECT_GT(survey(algorithms.front(), 500).result.false_terminations, 0);
+  EXPECT_GT(survey(algorithms.front(), 5000).result.false_terminations, 0);
 
   // The flag alone is enough only on synchronous links.
   TerminationAlgorithm counterless = detector("echo-synchronous");

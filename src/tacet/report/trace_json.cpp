@@ -1,5 +1,6 @@
 #include <array>
 
+#include "tacet/protocol/types.hpp"
 #include "tacet/report/trace_formats.hpp"
 
 namespace tacet::report {
@@ -15,7 +16,11 @@ Object state_record(const Trace::View& view) {
   Object record{{"status", status_names.at(static_cast<std::size_t>(view.status))}, {"active", view.active}};
   if (view.points_to) record.emplace_back("points_to", *view.points_to);
   if (!view.queue.empty()) record.emplace_back("queue", array_of(view.queue));
-  record.emplace_back("variables", Object(view.variables.begin(), view.variables.end()));
+  static const std::string nobody = describe(no_node);
+  Object variables;
+  for (const auto& [name, value] : view.variables)
+    variables.emplace_back(name, value == nobody ? "none" : value);
+  record.emplace_back("variables", std::move(variables));
   return record;
 }
 

@@ -10,7 +10,7 @@
 namespace tacet::sim {
 
 // How long a message is in transit. It also fixes the clock's resolution: the mean delay is 256 to 512
-// ticks whatever its unit, which keeps nearly every event inside EventQueue's wheel.
+// ticks whatever its unit, which keeps nearly every event inside the Timetable's windows.
 class Delay {
  public:
   // Every message takes exactly one unit of time.

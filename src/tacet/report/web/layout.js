@@ -70,15 +70,21 @@ function reduceStress(layout, adjacent) {
 }
 
 /**
- * Turns a layout about its centre so that its long axis is level, as screens are wide.
+ * Turns a layout so that its long axis is level, as screens are wide, or so that a square grid stands on a side.
  * @param {Layout} layout
+ * @param {[number, number][]} links
  */
-function level({ x, y }) {
+function level({ x, y }, links) {
   /** @param {(i: number) => number} term */
   const mean = (term) => x.reduce((sum, _, i) => sum + term(i), 0) / x.length;
   const [midX, midY] = [mean((i) => x[i]), mean((i) => y[i])];
   const stretch = mean((i) => (x[i] - midX) ** 2 - (y[i] - midY) ** 2);
-  const angle = Math.atan2(2 * mean((i) => (x[i] - midX) * (y[i] - midY)), stretch) / 2;
+  const shear = 2 * mean((i) => (x[i] - midX) * (y[i] - midY));
+  const round = Math.hypot(stretch, shear) < 0.1 * mean((i) => (x[i] - midX) ** 2 + (y[i] - midY) ** 2);
+  // Four times a link's angle is the same for all the links of a grid.
+  const turns = links.map(([a, b]) => 4 * Math.atan2(y[b] - y[a], x[b] - x[a]));
+  const [sines, cosines] = [Math.sin, Math.cos].map((part) => turns.reduce((sum, turn) => sum + part(turn), 0));
+  const angle = round ? Math.atan2(sines, cosines) / 4 : Math.atan2(shear, stretch) / 2;
   const [cos, sin] = [Math.cos(angle), Math.sin(angle)];
   for (const i of x.keys()) [x[i], y[i]] = [x[i] * cos + y[i] * sin, y[i] * cos - x[i] * sin];
 }
@@ -100,6 +106,6 @@ function layOut(count, links) {
     adjacent[b].push(a);
   }
   reduceStress(layout, adjacent);
-  level(layout);
+  level(layout, links);
   return layout;
 }

@@ -104,7 +104,7 @@ class Network {
     this.colours.clear();
     const { x, y } = this.layout;
     const [left, right, top, bottom] = [Math.min(...x), Math.max(...x), Math.min(...y), Math.max(...y)];
-    const fitting = Math.min((width - 3 * MARGIN) / (right - left || 1), (height - 2.6 * MARGIN) / (bottom - top || 1));
+    const fitting = Math.min((width - 3 * MARGIN) / (right - left || 1), (height - 3 * MARGIN) / (bottom - top || 1));
     const scale = fitting * this.zoom;
     this.points = Array.from(x, (_, i) => [
       width / 2 + this.pan[0] + (x[i] - (left + right) / 2) * scale,
@@ -208,10 +208,12 @@ class Network {
    */
   drawLabel({ queue }, node) {
     const [x, y] = this.points[node];
-    this.text(this.run.names[node], [x, y - this.radius - 12], "--ink");
+    // On a circle, labels go outside, clear of the arrows.
+    const side = this.links.size === 0 && this.layout.y[node] > 0 ? 1 : -1;
+    this.text(this.run.names[node], [x, y + side * (this.radius + 13)], "--ink");
     if (!queue) return;
     const names = queue.slice(0, 4).map((waiter) => this.run.names[waiter]);
-    this.text(`queue: ${names.join(" ")}${queue.length > 4 ? " …" : ""}`, [x, y + this.radius + 14], "--amber");
+    this.text(`queue: ${names.join(" ")}${queue.length > 4 ? " …" : ""}`, [x, y + side * (this.radius + 27)], "--amber");
   }
 
   /**
@@ -243,8 +245,7 @@ class Network {
     this.pen.fillStyle = this.colour(TONE_LINES[tone].colour);
     this.pen.fill();
     if (this.radius < 8) return;
-    const type = text.split(/[ ({]/)[0];
-    const label = this.run.names.length <= 6 ? type : type.slice(0, this.links.size === 0 ? 3 : 1);
+    const label = this.run.names.length <= 12 ? typeOf(text) : typeOf(text).slice(0, this.links.size === 0 ? 3 : 1);
     this.text(label, [x - 3 * (label.length + 3) * Math.sin(angle), y + 12 * Math.cos(angle)], TONE_LINES[tone].colour);
   }
 }

@@ -42,7 +42,8 @@ class Player {
     const time = step && run.header.timed ? `, time ${Number(step.time.toPrecision(6))}` : "";
     this.slider.value = String(this.position);
     part("counter", HTMLElement).textContent = `Step ${this.position} of ${run.steps.length}${time}`;
-    part("now", HTMLElement).textContent = step ? run.describe(step) + this.sends(step) : "Nothing has happened yet";
+    const { sentence, fields } = step ? run.describe(step) : { sentence: "Nothing has happened yet", fields: "" };
+    part("now", HTMLElement).replaceChildren(sentence, step ? this.sends(step) : "", html("span", "fields", fields));
     part("node-name", HTMLElement).textContent = run.names[node];
     part("variables", HTMLElement).replaceChildren(...nodeTable(run, node, this.position));
     const { length } = this.diagram.lanes;
@@ -54,7 +55,7 @@ class Player {
 
   /** @param {Step} step */
   sends({ sent }) {
-    const listed = sent.slice(0, 4).map(({ text, to }) => `${text.split(/[ ({]/)[0]} to ${this.run.names[to]}`);
+    const listed = sent.slice(0, 4).map(({ text, to }) => `${typeOf(text)} to ${this.run.names[to]}`);
     if (sent.length > listed.length) listed.push(`${sent.length - listed.length} more`);
     return sent.length === 0 ? "" : `; sends ${listed.join(", ")}`;
   }

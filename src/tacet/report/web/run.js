@@ -97,19 +97,26 @@ class Run {
   }
 
   /**
-   * What a step did, as a sentence that starts with its node's name.
+   * What a step did, as a sentence that starts with its node's name, and the fields of what it received.
    * @param {Step} step
    */
   describe(step) {
     const parts = [];
+    let fields = "";
     if (step.received !== undefined) {
       const { text, from, overtaken } = this.messages[step.received];
       const verb = step.lost ? "never gets" : "gets";
-      parts.push(`${verb} ${text} from ${this.names[from]}${overtaken ? " (overtaken)" : ""}`);
+      parts.push(`${verb} ${typeOf(text)} from ${this.names[from]}${overtaken ? " (overtaken)" : ""}`);
+      fields = text.slice(typeOf(text).length);
     }
     if (step.text) parts.push(step.text);
-    return `${this.names[step.node]} ${parts.join("; ")}`;
+    return { sentence: `${this.names[step.node]} ${parts.join("; ")}`, fields };
   }
+}
+
+/** @param {string} message A message's text, whose first word is its type. */
+function typeOf(message) {
+  return message.split(" ", 1)[0];
 }
 
 /**

@@ -2,6 +2,8 @@
 
 const ROW_HEIGHT = 25;
 const HEAD_HEIGHT = 26;
+// Room for a step's number.
+const GUTTER = 40;
 const MOST_LANES = 9;
 
 /**
@@ -50,8 +52,8 @@ class SpaceTime {
     const centred = countUpTo(this.rows, position) - Math.ceil(rowCount * 0.6);
     const first = Math.max(0, Math.min(centred, this.rows.length - rowCount));
     const steps = this.rows.slice(first, first + rowCount).map((row) => this.run.steps[row - 1]);
-    this.laneWidth = Math.max(24, Math.min(64, (0.42 * this.container.clientWidth) / this.lanes.length));
-    const width = this.laneWidth * this.lanes.length;
+    this.laneWidth = Math.max(24, Math.min(64, (0.38 * this.container.clientWidth) / this.lanes.length));
+    const width = GUTTER + this.laneWidth * this.lanes.length;
     const height = ROW_HEIGHT * steps.length + ROW_HEIGHT / 2;
 
     /** @param {number} step */
@@ -74,7 +76,7 @@ class SpaceTime {
 
   /** @param {number} node */
   x(node) {
-    return (this.lanes.indexOf(node) + 0.5) * this.laneWidth;
+    return GUTTER + (this.lanes.indexOf(node) + 0.5) * this.laneWidth;
   }
 
   /** @param {number} node */
@@ -134,9 +136,10 @@ class SpaceTime {
    */
   row(step, position, indent) {
     const when = step.step === position ? "current" : step.step > position ? "future" : "";
-    const row = html("li", when, html("span", "number", String(step.step)), this.run.describe(step));
+    const { sentence, fields } = this.run.describe(step);
+    const row = html("li", when, html("span", "number", String(step.step)), sentence, html("span", "fields", fields));
     row.dataset.step = String(step.step);
-    row.style.cssText = `height:${ROW_HEIGHT}px;line-height:${ROW_HEIGHT}px;padding-left:${indent}px`;
+    row.style.cssText = `height:${ROW_HEIGHT}px;line-height:${ROW_HEIGHT}px;padding-left:${indent + 6}px`;
     return row;
   }
 }

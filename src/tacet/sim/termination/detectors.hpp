@@ -28,6 +28,16 @@ struct Signals {
   const termination::Findings* findings = nullptr;
 };
 
+struct NodeFlags {
+  bool active : 1 = false;
+  bool initiator : 1 = false;
+  // An initiator whose next start is put off until an event.
+  bool resting : 1 = false;
+  bool informed : 1 = false;
+  bool cut_off : 1 = false;
+  bool gone : 1 = false;
+};
+
 // The simulator, as the machines' adapter sees it.
 class Host {
  public:
@@ -39,15 +49,31 @@ class Host {
   const Network& network() const { return network_; }
   Transit& transit() { return transit_; }
   bool recording() const { return recording_; }
+  NodeFlags flags(NodeId node) const { return nodes_[node]; }
+
+  [[gnu::always_inline]] void fetch_flags(NodeId node) const { __builtin_prefetch(&nodes_[node]); }
+
+  // The next event, which is valid until another is scheduled. Null when the run is over.
+  [[gnu::always_inline]] const Event* next_event() {
+    if (patience_ == 0 || transit_.queue().empty()) return nullptr;
+    --patience_;
+    return &transit_.queue().take();
+  }
 
  protected:
   Host(const graph::Graph& graph, const TerminationSetup& setup, const Routes* routes, Random ids,
        Random delays)
-      : network_(graph, setup.random_ids, ids), transit_(setup, network_, routes, delays) {}
+      : network_(graph, setup.random_ids, ids),
+        transit_(setup, network_, routes, delays),
+        nodes_(graph.node_count()) {}
 
   Network network_;
   Transit transit_;
+  std::vector<NodeFlags> nodes_;
   bool recording_ = false;
+  // Events to go before the run is given up. There is no limit while work remains, and none are left after a
+  // failure.
+  std::uint64_t patience_ = ~std::uint64_t{0};
 };
 
 struct MessageCount {
@@ -66,6 +92,11 @@ class Detectors {
 
   // Makes a machine for each node of the network that has none yet.
   virtual void add_nodes() = 0;
+  // Calls idle() on every node that is not active.
+  virtual void idle_the_passive() = 0;
+  // Takes events for as long as they need nothing but deliver(), which nearly all do, and returns the first
+  // that needs more. Null when the run is over.
+  virtual const Event* deliver_while_routine() = 0;
   virtual void deliver(const Event& message) = 0;
   virtual void call(NodeId node, Call call, NodeId peer = no_node) = 0;
   // Puts the machine's tag into the basic message, and reads it there.
@@ -79,8 +110,6 @@ class Detectors {
   virtual Variables variables(NodeId node) const = 0;
   virtual std::string describe_tag(const Event& basic) const = 0;
   virtual std::span<const MessageCount> counts() const = 0;
-  // Where a node's machine is, to fetch it ahead of time.
-  virtual const void* address(NodeId node) const = 0;
 };
 
 }  // namespace tacet::sim::detection

@@ -4,10 +4,12 @@
 
 #include <algorithm>
 #include <array>
+#include <new>
 #include <type_traits>
 
 #include "tacet/base/error.hpp"
 #include "tacet/model/termination_view.hpp"
+#include "tacet/sim/huge_pages.hpp"
 #include "tacet/sim/termination/detectors.hpp"
 
 namespace tacet::sim::detection {
@@ -38,16 +40,18 @@ class Cargo {
     }
   }
 
-  T unload(const Event& event) {
+  // A plain value is read where it lies, so it is valid only as long as the event.
+  decltype(auto) unload(const Event& event) {
     if constexpr (fits) {
-      return event.read<T>();
+      return *std::launder(reinterpret_cast<const T*>(event.payload.data()));
     } else {
-      return std::move(held_[free_.emplace_back(event.read<std::size_t>())]);
+      return T(std::move(held_[free_.emplace_back(event.read<std::size_t>())]));
     }
   }
 
  private:
-  static constexpr bool fits = std::is_trivially_copyable_v<T> && sizeof(T) <= room;
+  static constexpr bool fits =
+      std::is_trivially_copyable_v<T> && sizeof(T) <= room && alignof(T) <= alignof(Event);
 
   std::vector<T> held_;
   std::vector<std::size_t> free_;
@@ -58,14 +62,6 @@ auto counts_for(const std::variant<Messages...>* /*type*/) {
   return std::array{MessageCount{Messages::kind, termination::Announcement<Messages>}...};
 }
 
-// A short list is scanned without a branch, which is faster than a search.
-inline bool contains(std::span<const NodeId> sorted, NodeId node) {
-  if (sorted.size() > 8) return std::binary_search(sorted.begin(), sorted.end(), node);
-  bool found = false;
-  for (const NodeId other : sorted) found |= other == node;
-  return found;
-}
-
 template <termination::Machine M>
 class Machines final : public Detectors {
  public:
@@ -74,15 +70,41 @@ class Machines final : public Detectors {
 
   void add_nodes() override {
     const NodeId count = host_.network().size();
-    if (machines_.empty()) machines_.reserve(count);
-    for (auto node = static_cast<NodeId>(machines_.size()); node < count; ++node) {
-      machines_.push_back(algorithm_.make(site_of(node)));
+    if (machines_.empty()) {
+      machines_.reserve(count);
+      advise_huge_pages(machines_.data(), count * sizeof(M));
     }
+    for (auto node = static_cast<NodeId>(machines_.size()); node < count; ++node) {
+      machines_.emplace_back(Made{algorithm_.make, site_of(node)});
+    }
+  }
+
+  void idle_the_passive() override {
+    for (NodeId node = 0; node < machines_.size(); ++node) {
+      if (host_.flags(node).active) continue;
+      const termination::Site site = site_of(node);
+      machines_[node].idle(site, out_);
+      if (!out_.sends.empty() || has_signals()) carry_out(site);
+    }
+  }
+
+  const Event* deliver_while_routine() override {
+    constexpr std::size_t cache_bytes = 1'000'000;
+    const bool large = machines_.size() * sizeof(M) > cache_bytes;
+    while (const Event* event = host_.next_event()) {
+      if (large) fetch_ahead();
+      const NodeFlags flags = host_.flags(event->to);
+      if (event->kind != Event::Kind::control || flags.active || flags.initiator) return event;
+      const termination::Site site = site_of(event->to);
+      hand_over(*event, site);
+      carry_out_inline(site);
+    }
+    return nullptr;
   }
 
   void deliver(const Event& message) override {
     const termination::Site site = site_of(message.to);
-    tacet::deliver(machines_[message.to], site, message.from, messages_.unload(message), out_);
+    hand_over(message, site);
     carry_out(site);
   }
 
@@ -131,21 +153,44 @@ class Machines final : public Detectors {
     return std::is_empty_v<typename M::Tag> ? std::string() : describe(tags_.peek(basic));
   }
   std::span<const MessageCount> counts() const override { return counts_; }
-  const void* address(NodeId node) const override { return &machines_[node]; }
 
  private:
   using Message = typename M::Message;
 
-  termination::Site site_of(NodeId node) const {
-    termination::Site site{.self = node, .size = size_};
-    if (algorithm_.info.needs.links) site.neighbours = host_.network().neighbours(node);
-    return site;
+  // Lets make() build a machine in its final place.
+  struct Made {
+    M (*make)(const termination::Site&);
+    termination::Site site;
+    operator M() const { return make(site); }
+  };
+
+  [[gnu::always_inline]] termination::Site site_of(NodeId node) const {
+    return {node, algorithm_.info.needs.links ? host_.network().neighbours(node) : std::span<const NodeId>(),
+            size_};
   }
 
-  void carry_out(const termination::Site& site) {
+  // In a large network, the node that an event is for has left the cache.
+  [[gnu::always_inline]] void fetch_ahead() {
+    const Event* later = host_.transit().queue().upcoming(10);
+    if (later == nullptr) return;
+    const auto* machine = reinterpret_cast<const char*>(&machines_[later->to]);
+    __builtin_prefetch(machine);
+    __builtin_prefetch(machine + sizeof(M) - 1);
+    host_.fetch_flags(later->to);
+    host_.network().fetch_neighbours(later->to);
+  }
+
+  [[gnu::always_inline]] void hand_over(const Event& message, const termination::Site& site) {
+    tacet::deliver(machines_[site.self], site, message.from, messages_.unload(message), out_);
+  }
+
+  [[gnu::noinline]] void carry_out(const termination::Site& site) { carry_out_inline(site); }
+
+  [[gnu::always_inline]] void carry_out_inline(const termination::Site& site) {
     for (auto& [to, message] : out_.sends) {
-      ensure(algorithm_.info.needs.links ? contains(site.neighbours, to) : to < machines_.size(),
-             "a control message goes to a node that its sender can reach");
+      if (to >= unchecked_below_) [[unlikely]] {
+        check_route(site, to);
+      }
       ++counts_[message.index()].sent;
       Event& event = host_.transit().send(Event::Kind::control, site.self, to);
       if (host_.recording()) [[unlikely]] {
@@ -154,13 +199,22 @@ class Machines final : public Detectors {
       messages_.load(std::move(message), event);
     }
     out_.sends.clear();
-    if (out_.terminated || out_.wave_begun || out_.wave_won || out_.timer || out_.timer_cancelled ||
-        !out_.notes.empty() || termination::Finds<M>) {
-      signal(site.self);
-    }
+    if (has_signals()) signal(site.self);
   }
 
-  void signal(NodeId node) {
+  [[gnu::noinline]] void check_route(const termination::Site& site, NodeId to) const {
+    const auto peers = site.neighbours;
+    ensure(algorithm_.info.needs.links ? std::binary_search(peers.begin(), peers.end(), to)
+                                       : to < machines_.size(),
+           "a control message goes to a node that its sender can reach");
+  }
+
+  [[gnu::always_inline]] bool has_signals() const {
+    return out_.terminated || out_.wave_begun || out_.wave_won || out_.timer || out_.timer_cancelled ||
+           !out_.notes.empty() || termination::Finds<M>;
+  }
+
+  [[gnu::noinline]] void signal(NodeId node) {
     Signals signals{out_.wave_begun,      out_.wave_won, out_.terminated,
                     out_.timer_cancelled, out_.timer,    out_.notes};
     if constexpr (termination::Finds<M>) signals.findings = &out_.findings;
@@ -175,6 +229,8 @@ class Machines final : public Detectors {
   termination::Algorithm<M> algorithm_;
   Host& host_;
   NodeId size_;
+  // A machine that sends off its links does so in small networks too, where looking costs little.
+  NodeId unchecked_below_ = host_.network().size() <= 256 ? 0 : host_.network().size();
   std::vector<M> machines_;
   typename M::Out out_;
   std::array<MessageCount, std::variant_size_v<Message>> counts_ = counts_for(static_cast<Message*>(nullptr));

@@ -43,13 +43,18 @@ class Network {
   NodeId id(NodeId position) const { return position < ids_.size() ? ids_[position] : position; }
 
   // Sorted.
-  std::span<const NodeId> neighbours(NodeId node) const {
+  [[gnu::always_inline]] std::span<const NodeId> neighbours(NodeId node) const {
     if (!changed_.empty()) [[unlikely]] {
       return changed_neighbours(node);
     }
     return graph_->neighbours(node);
   }
   bool linked(NodeId a, NodeId b) const;
+
+  // Brings a node's neighbours into the cache. GCC would drop a call that only prefetches.
+  [[gnu::always_inline]] void fetch_neighbours(NodeId node) const {
+    if (changed_.empty()) __builtin_prefetch(graph_->neighbours(node).data());
+  }
 
   NodeId add_node();
   void add_link(NodeId a, NodeId b);

@@ -14,7 +14,7 @@ Run::Run(const Experiment& experiment, const RunOptions& options)
       setup_(experiment.setup),
       options_(options),
       detectors_(experiment.algorithm.make(*this)),
-      nodes_(network_.size()),
+
       work_random_(options.seed, work_times),
       fault_random_(options.seed, faults),
       mean_work_(setup_.delay.to_ticks(setup_.work.value())),
@@ -56,12 +56,16 @@ void Run::begin() {
   choose_initiators();
   work_changed();
   if (options_.undisturbed != nullptr) schedule_faults(*options_.undisturbed);
-  for (NodeId node = 0; recorder_ && node < network_.size(); ++node) recorder_->introduce(node);
+  if (!recorder_) {
+    detectors_->idle_the_passive();
+    return;
+  }
+  for (NodeId node = 0; node < network_.size(); ++node) recorder_->introduce(node);
   for (NodeId node = 0; node < network_.size(); ++node) {
     if (nodes_[node].active) continue;
-    if (recorder_) recorder_->begin(0, node, "has no work");
+    recorder_->begin(0, node, "has no work");
     detectors_->call(node, Call::idle);
-    if (recorder_) recorder_->end_or_drop(node);
+    recorder_->end_or_drop(node);
   }
 }
 
@@ -96,29 +100,13 @@ void Run::choose_who_waits_for_whom() {
 }
 
 void Run::run_events() {
-  EventQueue<Event>& queue = transit_.queue();
-  for (; patience_ > 0 && outcome_.failure.empty() && !queue.empty(); --patience_) {
-    const Event event = queue.pop();
-    fetch_ahead();
-    handle(event);
-  }
+  while (const Event* event = recorder_ ? next_event() : detectors_->deliver_while_routine())
+    handle(Event(*event));
 }
 
-// With many events in flight, each is at a node that has left the cache.
-inline void Run::fetch_ahead() {
-  constexpr std::size_t crowd = 16'384;
-  const EventQueue<Event>& queue = transit_.queue();
-  if (queue.size() < crowd) return;
-  if (const Event* later = queue.upcoming(7)) {
-    __builtin_prefetch(detectors_->address(later->to));
-    __builtin_prefetch(&nodes_[later->to]);
-  }
-  if (const Event* soon = queue.upcoming(4)) __builtin_prefetch(network_.neighbours(soon->to).data());
-}
-
-inline void Run::handle(const Event& event) {
+void Run::handle(const Event& event) {
   const NodeFlags node = nodes_[event.to];
-  if (event.kind == Event::Kind::control || event.kind == Event::Kind::timer) [[likely]] {
+  if (event.kind == Event::Kind::control || event.kind == Event::Kind::timer) {
     if (node.active) {
       inboxes_.hold(event);
     } else {
@@ -136,8 +124,8 @@ inline void Run::handle(const Event& event) {
   }
 }
 
-inline void Run::handle_while_passive(const Event& event) {
-  if (event.kind == Event::Kind::control) [[likely]] {
+void Run::handle_while_passive(const Event& event) {
+  if (event.kind == Event::Kind::control) {
     if (recorder_) recorder_->begin_delivery(now(), event);
     detectors_->deliver(event);
     if (recorder_) recorder_->end(event.to);
@@ -145,7 +133,7 @@ inline void Run::handle_while_passive(const Event& event) {
              !nodes_[event.to].gone) {
     step(event.to, "times out", Call::timer);
   }
-  if (nodes_[event.to].initiator) start_if_able(event.to);
+  start_if_able(event.to);
 }
 
 void Run::deliver_basic(const Event& message) {

@@ -53,24 +53,16 @@ class Run final : private Host {
   // Each random choice has a stream of its own, so that changing one setting disturbs the others little.
   enum Stream : std::uint8_t { ids, delays, workload, work_times, initiators, faults, wait_for };
 
-  struct NodeFlags {
-    bool active : 1 = false;
-    bool initiator : 1 = false;
-    // An initiator whose next start is put off until an event.
-    bool resting : 1 = false;
-    bool informed : 1 = false;
-    bool cut_off : 1 = false;
-    bool gone : 1 = false;
-  };
-
   void begin();
+
   void choose_initiators();
   void choose_who_waits_for_whom();
   bool may_wake(NodeId from, NodeId to) const;
   void run_events();
-  void fetch_ahead();
+
   void handle(const Event& event);
   void handle_while_passive(const Event& event);
+
   void deliver_basic(const Event& message);
   void activate(NodeId node);
   void finish_work(NodeId node);
@@ -123,9 +115,10 @@ class Run final : private Host {
   const RunOptions& options_;
   Inboxes inboxes_;
   std::unique_ptr<Detectors> detectors_;
+
   std::unique_ptr<Computation> computation_;
   std::optional<Recorder> recorder_;
-  std::vector<NodeFlags> nodes_;
+
   // Setting or cancelling a node's timer raises its generation, which makes the event of the old one stale.
   std::vector<std::uint32_t> timer_generations_;
   std::vector<Parcel> parcels_;
@@ -140,8 +133,7 @@ class Run final : private Host {
   // Whether a node has died or the network has been split.
   bool broken_ = false;
   NodeId initiator_count_ = 0;
-  // Events to go before the run is given up as endless. There is no limit while work remains.
-  std::uint64_t patience_ = ~std::uint64_t{0};
+
   // When the work ended, and when the last node so far learned it.
   std::optional<Ticks> quiet_since_;
   Ticks last_informed_ = 0;

@@ -53,7 +53,7 @@ void Run::announced(NodeId node) {
   ++truth_.informed;
   last_informed_ = transit_.now();
   note(outcome_.leader ? "learns the verdict" : "declares termination");
-  judge(truth_.judge_step());
+  if (const model::Fault fault = truth_.judge_step(); fault != model::Fault::none) judge(fault);
   if (outcome_.leader) return;
   outcome_.leader = network_.position(node);
   if (quiet_since_) outcome_.detection_delay = setup_.delay.to_units(transit_.now() - *quiet_since_);
@@ -104,7 +104,7 @@ std::vector<NodeId> Run::truly_deadlocked() {
 // Once the work is over, a sound detector needs a few waves for each initiator, or an answer to each basic
 // message. One that goes on for a hundred times that is taken never to end.
 void Run::work_changed() {
-  if (truth_.active > died_active_ || truth_.basic_in_flight > 0) return;
+  if (truth_.active > died_active_ || truth_.basic_in_flight > 0 || !outcome_.failure.empty()) return;
   if (!quiet_since_) {
     quiet_since_ = transit_.now();
     outcome_.work_time = now();
@@ -118,11 +118,13 @@ void Run::judge(model::Fault fault) {
   if (fault == model::Fault::none || !outcome_.failure.empty()) return;
   outcome_.false_termination = fault == model::Fault::early_verdict;
   outcome_.undetected = model::is_stall(fault);
-  outcome_.failure = to_text(fault);
+  judge(to_text(fault));
 }
 
 void Run::judge(model::Complaint complaint) {
-  if (complaint && outcome_.failure.empty()) outcome_.failure = *complaint;
+  if (!complaint || !outcome_.failure.empty()) return;
+  outcome_.failure = *complaint;
+  patience_ = 0;
 }
 
 void Run::judge_end() {

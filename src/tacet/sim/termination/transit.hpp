@@ -52,8 +52,8 @@ class Transit {
         routes_(routes) {}
 
   // The caller fills in the payload.
-  Event& send(Event::Kind kind, NodeId from, NodeId to) {
-    Ticks arrival = queue_.now() + delay_.draw(random_);
+  [[gnu::always_inline]] Event& send(Event::Kind kind, NodeId from, NodeId to) {
+    Ticks arrival = queue_.now() + next_delay();
     if (!direct_) [[unlikely]] {
       arrival = held_up(kind, from, to, arrival);
     }
@@ -75,11 +75,21 @@ class Transit {
   std::uint64_t extra_hops() const { return extra_hops_; }
 
  private:
+  // Delays are drawn in batches, so that a send need not wait for the generator.
+  [[gnu::always_inline]] Ticks next_delay() {
+    if (undrawn_ == 0) [[unlikely]] {
+      draw_delays();
+    }
+    return delays_[--undrawn_];
+  }
+  void draw_delays();
   Ticks held_up(Event::Kind kind, NodeId from, NodeId to, Ticks arrival);
 
   EventQueue<Event> queue_;
   Delay delay_;
   Random random_;
+  std::array<std::uint32_t, 128> delays_{};
+  std::size_t undrawn_ = 0;
   bool fifo_;
   bool direct_;
   std::uint32_t slow_basic_;
