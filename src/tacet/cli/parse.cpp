@@ -8,6 +8,22 @@
 namespace tacet::cli {
 namespace {
 
+// Lines of `option = value`, however an editor saved them.
+struct ConfigFile : CLI::ConfigTOML {
+  std::vector<CLI::ConfigItem> from_config(std::istream& input) const override {
+    std::string text(std::istreambuf_iterator<char>(input), {});
+    if (text.starts_with("\xEF\xBB\xBF")) text.erase(0, 3);
+    std::ranges::replace(text, '\r', '\n');
+    std::istringstream lines(text);
+    std::vector<CLI::ConfigItem> items = CLI::ConfigTOML::from_config(lines);
+    for (CLI::ConfigItem& item : items) {
+      item.name = CLI::detail::to_lower(item.name);
+      std::ranges::replace(item.name, '_', '-');
+    }
+    return items;
+  }
+};
+
 void declare(CLI::App& app, const Option& option) {
   const auto set = [&option](const std::string& text) {
     try {
@@ -34,6 +50,7 @@ void declare(CLI::App& app, const Command& command, const Command*& chosen) {
   if (!command.config_option.empty()) {
     app.set_config(command.config_option, "", "Read options from a file of `option = value` lines")
         ->type_name("FILE");
+    app.config_formatter(std::make_shared<ConfigFile>());
     app.allow_config_extras(CLI::config_extras_mode::error);
   }
   for (const Command& subcommand : command.subcommands) {
@@ -46,26 +63,31 @@ void declare(CLI::App& app, const Command& command, const Command*& chosen) {
   }
 }
 
-// The parser would only say that a subcommand is required.
-void check_subcommand_names(const Command& program, int argc, const char* const* argv) {
+// Follows the leading words to a command, and leaves `argv` at the last of them. The parser would only say
+// that a subcommand is required, and reads a config file only for its topmost command.
+const Command& find_command(const Command& program, int& argc, const char* const*& argv, std::string& path) {
   const Command* command = &program;
-  for (int i = 1; !command->subcommands.empty() && (i == argc || argv[i][0] != '-'); ++i) {
+  while (!command->subcommands.empty() && (argc < 2 || argv[1][0] != '-')) {
     std::vector<std::string> names;
     names.reserve(command->subcommands.size());
     for (const Command& subcommand : command->subcommands) names.push_back(subcommand.name);
-    if (i == argc)
-      throw UsageError("'" + command->name + "' needs one of: " + CLI::detail::join(names, ", "));
-    const auto found = std::ranges::find(names, argv[i]);
-    if (found == names.end()) throw_unknown_name("command", argv[i], names);
+    if (argc < 2) throw UsageError("'" + command->name + "' needs one of: " + CLI::detail::join(names, ", "));
+    const auto found = std::ranges::find(names, argv[1]);
+    if (found == names.end()) throw_unknown_name("command", argv[1], names);
     command = &command->subcommands[found - names.begin()];
+    path += " " + command->name;
+    --argc;
+    ++argv;
   }
+  return *command;
 }
 
 int parse_and_run(const Command& program, int argc, const char* const* argv) {
-  check_subcommand_names(program, argc, argv);
-  CLI::App app(program.summary, program.name);
+  std::string path = program.name;
+  const Command& command = find_command(program, argc, argv, path);
+  CLI::App app(command.summary, path);
   const Command* chosen = nullptr;
-  declare(app, program, chosen);
+  declare(app, command, chosen);
   try {
     app.parse(argc, argv);
   } catch (const CLI::ParseError& error) {

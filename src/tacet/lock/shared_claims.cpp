@@ -7,7 +7,13 @@
 
 namespace tacet::lock {
 
+namespace {
+
 using Stage = Claim::Stage;
+
+constexpr std::chrono::milliseconds shortest_pause{1};
+
+}  // namespace
 
 std::shared_ptr<SharedClaims> SharedClaims::start(std::function<Channel()> connect) {
   // The thread has a share of its own, because a callback may let go of the users' last one.
@@ -25,11 +31,12 @@ SharedClaims::Answer SharedClaims::acquire(Acquire request) {
   wait_for_answer(guard, id);
   const Claim& claim = claims_.at(id);
   if (claim.stage == Stage::held || claim.ending == Ending::lost) {
-    if (watcher_due_ == never || claims_.next_due() < watcher_due_) wake_watcher_.notify_one();
+    alert_watcher();
     return {.id = id, .token = claim.ticket.token};
   }
   Answer answer{.ending = claim.ending, .reason = claim.reason};
   claims_.release(id);
+  alert_watcher();
   return answer;
 }
 
@@ -61,6 +68,7 @@ void SharedClaims::release(ClaimId id) {
   if (std::this_thread::get_id() != watcher_.get_id())
     called_back_.wait(guard, [&] { return calling_back_ != id; });
   claims_.release(id);
+  alert_watcher();
 }
 
 bool SharedClaims::held(ClaimId id) {
@@ -80,7 +88,7 @@ void SharedClaims::catch_up(Guard& guard, ClaimId id) {
   const Claim& claim = claims_.at(id);
   while (claim.stage == Stage::held && now() >= claim.give_up_at()) {
     if (reading_) {
-      called_back_.wait_for(guard, std::chrono::milliseconds(1));
+      called_back_.wait_for(guard, shortest_pause);
     } else {
       advance();
     }
@@ -107,22 +115,30 @@ void SharedClaims::advance() {
   }
 }
 
+Time SharedClaims::next_look() const {
+  if (claims_.idle()) return never;
+  const Time time = now();
+  return claims_.has_unsent() ? time : std::min(claims_.next_due(), time + longest_sleep);
+}
+
+void SharedClaims::alert_watcher() {
+  if (next_look() < watcher_due_) wake_watcher_.notify_one();
+}
+
 void SharedClaims::watch() {
   Guard guard(mutex_);
-  for (std::uint64_t idle_rounds = 0; !stopping_;) {
-    if (!reading_ && !claims_.empty()) advance();
+  for (bool was_idle = true;;) {
+    if (!reading_ && !claims_.idle()) advance();
     report_losses(guard);
-    if (stopping_) break;
+    if (stopping_) return;
     // It lingers before it sleeps for good, so that a run of short locks does not wake it for each.
-    idle_rounds = claims_.empty() ? idle_rounds + 1 : 0;
-    if (idle_rounds > 1) {
+    if (std::exchange(was_idle, claims_.idle()) && claims_.idle()) {
       watcher_due_ = never;
       wake_watcher_.wait(guard);
-      idle_rounds = 0;
+      was_idle = false;
     } else {
-      const Time due = claims_.empty() ? never : claims_.next_due();
-      const auto pause = std::max<std::chrono::nanoseconds>(sleep_before(due), std::chrono::milliseconds(1));
-      watcher_due_ = now() + pause.count();
+      const auto pause = std::max<std::chrono::nanoseconds>(sleep_before(next_look()), shortest_pause);
+      watcher_due_ = now() + (pause - shortest_pause).count();
       wake_watcher_.wait_for(guard, pause);
     }
   }

@@ -42,6 +42,8 @@ class SharedClaims {
   void wait_for_answer(Guard& guard, ClaimId id);
   void advance();
   void catch_up(Guard& guard, ClaimId id);
+  Time next_look() const;
+  void alert_watcher();
   void watch();
   void report_losses(Guard& guard);
   void stop();

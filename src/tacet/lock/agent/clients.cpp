@@ -109,7 +109,7 @@ void Clients::on(Client& client, Resume& resume) {
       machine.adopt(time, resume.ticket, out);
       remember(client, resume.id, request);
     });
-    log_.write_sparingly("took over the lock '" + resume.ticket.name + "' of " + resume.ticket.who);
+    log_.write_sparingly("took over what " + client.who + " holds");
   } catch (const UsageError& error) {
     reply(client, Ended{.id = resume.id, .ending = Ending::lost, .reason = error.what()});
   }

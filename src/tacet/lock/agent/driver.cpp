@@ -10,9 +10,6 @@ namespace {
 using lease::Phase;
 using namespace std::chrono_literals;
 
-// Of BetweenAgents, apart from the protocol's own messages.
-constexpr int agent_version = 1;
-
 std::uint64_t random_run() {
   std::uint64_t run = 0;
   while (run == 0) ensure(::getentropy(&run, sizeof run) == 0, "the system supplies random bytes");

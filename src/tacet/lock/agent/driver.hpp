@@ -4,9 +4,9 @@
 #include <map>
 #include <optional>
 #include <string>
-#include <variant>
 #include <vector>
 
+#include "tacet/lock/agent/between_agents.hpp"
 #include "tacet/lock/agent/cluster.hpp"
 #include "tacet/lock/agent/log.hpp"
 #include "tacet/lock/agent/store.hpp"
@@ -15,14 +15,6 @@
 #include "tacet/protocol/lease/leased_majority.hpp"
 
 namespace tacet::lock {
-
-// Besides the protocol, agents tell each other what `tacet status` shows. None of that can change a grant.
-struct PhaseNotice {
-  lease::Phase phase{};
-  TACET_FIELDS(phase);
-};
-struct ListingQuery {};
-using BetweenAgents = std::variant<lease::Message, PhaseNotice, ListingQuery, Listing>;
 
 // Runs `leased-majority` on real links, a real clock and a real disk. It decides nothing itself.
 class Driver : public net::MeshEvents {

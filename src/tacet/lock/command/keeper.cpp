@@ -200,7 +200,7 @@ void Keeper::release() {
   claims_.release(claim_, true);
   child_running_ = false;
   lifeline_.reset();
-  for (const Time patience = now() + confirmation_wait; !claims_.empty();) {
+  for (const Time patience = now() + confirmation_wait; !claims_.idle();) {
     // If the agent is restarting, its next run is told, or others would wait out the lease.
     if (now() >= patience) report(true);
     wait(verdict_pipe_ ? patience : never);

@@ -52,7 +52,9 @@ class Claims {
   std::vector<ClaimId> take_changed() { return std::exchange(changed_, {}); }
 
   const Claim& at(ClaimId id) const { return claims_.at(id); }
-  bool empty() const { return claims_.empty(); }
+  bool has_unsent() const { return connection_ && garbled_.empty() && connection_->has_unsent(); }
+  // Whether advance() has nothing left to do.
+  bool idle() const { return claims_.empty() && !has_unsent(); }
 
   // Its descriptor is negative while there is no connection.
   pollfd interest() const;

@@ -23,6 +23,7 @@ class Connection {
   void queue(const ToAgent& message);
   // Sends as much as the socket takes.
   void flush();
+  bool has_unsent() const { return !unsent_.empty(); }
 
   // Hands over all that has arrived. False once the agent has closed its end. Throws PeerError.
   bool receive(const std::function<void(FromAgent&)>& take);

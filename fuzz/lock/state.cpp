@@ -1,0 +1,55 @@
+// What an agent reads from files: its state, and also its key and its addresses. UsageError is the only way
+// to fail.
+
+#include "tacet/base/error.hpp"
+#include "tacet/lock/agent/state_file.hpp"
+#include "tacet/net/address.hpp"
+#include "tacet/net/key.hpp"
+#include "tacet/protocol/lease/leased_majority.hpp"
+
+namespace {
+
+using namespace tacet;
+
+// A state that is accepted must be one that a member can start from, run with and write again.
+void start_from(net::View bytes) {
+  lock::StateFile state = lock::decode_state(bytes);
+  lease::Time now = lease::second;
+  lease::Effects out;
+  lease::LeasedMajority machine({}, state.stored, now);
+  machine.acquire(now, {.name = ""}, out);
+  for (int step = 0; step < 4; ++step, now += 30 * lease::second) {
+    machine.tick(now, out);
+    if (std::exchange(out.store, std::nullopt)) machine.stored(now, out);
+  }
+  const net::Buffer again = lock::encode_state(state);
+  ensure(lock::encode_state(lock::decode_state(again)) == again, "a state survives a second trip");
+}
+
+void tolerate_refusal(auto read) {
+  try {
+    read();
+  } catch (const UsageError&) {
+    return;
+  }
+}
+
+}  // namespace
+
+extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
+  const net::View input = std::as_bytes(std::span(data, size));
+  // No fuzzer guesses a checksum, so the input is also tried with the right one.
+  net::Buffer sealed(input.begin(), input.end());
+  lock::append_checksum(sealed);
+  tolerate_refusal([&] { start_from(input); });
+  tolerate_refusal([&] { start_from(sealed); });
+
+  const std::string_view text(reinterpret_cast<const char*>(data), size);
+  tolerate_refusal([&] { net::Key::parse(text, "key"); });
+  tolerate_refusal([&] {
+    for (const net::Address& address : net::Address::parse_list(text)) {
+      ensure(net::Address::parse(address.text()) == address, "an address reads back as itself");
+    }
+  });
+  return 0;
+}

@@ -1,0 +1,70 @@
+#!/bin/bash
+# The default socket in cron's empty environment, who may use a socket, and a child that changes its user.
+# It needs root, and works in a mount namespace of its own, where /run, /tmp and /var/lib are empty.
+set -euo pipefail
+
+if [ "${1:-}" != inside ]; then
+  unshare --mount true 2> /dev/null || exit 77
+  exec unshare --mount "$0" inside
+fi
+
+exec 8< "$TACET_BUILD_DIR/bin/tacet" 9< "$TACET_BUILD_DIR/libexec/tacet/tacet-agent"
+for folder in /run /tmp /var/lib; do mount -t tmpfs -o mode=1777 none "$folder"; done
+mkdir -m 755 /tmp/bin /tmp/libexec /tmp/libexec/tacet
+cd /tmp
+cat <&8 > bin/tacet
+cat <&9 > libexec/tacet/tacet-agent
+chmod 755 bin/tacet libexec/tacet/tacet-agent
+tacet=/tmp/bin/tacet
+cron=(env -i)
+nobody=(setpriv --reuid nobody --regid nogroup --clear-groups env -i)
+trap 'touch go; jobs -p | xargs -r kill 2> /dev/null || true' EXIT
+
+expect() {
+  local wanted=$1 status=0
+  shift
+  "$@" > /dev/null || status=$?
+  [ "$status" = "$wanted" ] || { echo "status $status, not $wanted: $*" >&2 && exit 1; }
+}
+
+# A user's own agent, in a directory that nobody else may have prepared.
+mkdir -m 777 "/tmp/tacet-$(id -u nobody)"
+expect 2 "${nobody[@]}" $tacet agent --standalone --state-dir /tmp/own
+rmdir "/tmp/tacet-$(id -u nobody)"
+"${nobody[@]}" $tacet agent --standalone --state-dir /tmp/own &
+own_agent=$!
+expect 0 "${nobody[@]}" $tacet status --wait 30
+expect 0 "${nobody[@]}" $tacet lock x true
+
+# The system's agent comes first, and admits its owner alone unless a group is named.
+$tacet agent --standalone &
+system_agent=$!
+expect 0 "${cron[@]}" $tacet status --wait 30
+expect 0 "${cron[@]}" $tacet lock x true
+expect 66 "${nobody[@]}" $tacet lock x true
+kill $own_agent $system_agent
+wait
+$tacet agent --standalone --socket-group nogroup &
+system_agent=$!
+expect 0 "${cron[@]}" $tacet status --wait 30
+expect 0 "${nobody[@]}" $tacet lock x true
+
+# As under sudo, the child becomes a user whom the wrapper may not signal. Killing the wrapper then frees nothing,
+# and losing the lock names the process.
+may_change_user=(setpriv --reuid nobody --regid nogroup --clear-groups --inh-caps +setuid --ambient-caps +setuid)
+as_another=(setpriv --reuid daemon sh -c "echo \$\$ > child; until [ -e go ]; do sleep 0.02; done")
+
+"${may_change_user[@]}" $tacet lock x "${as_another[@]}" &
+until [ -s child ]; do sleep 0.02; done
+kill -KILL $!
+expect 1 $tacet lock -w 0.3 x true
+touch go
+expect 0 $tacet lock -w 30 x true
+
+rm child go
+"${may_change_user[@]}" $tacet lock --lease 2 x "${as_another[@]}" 2> message &
+wrapper=$!
+until [ -s child ]; do sleep 0.02; done
+kill $system_agent
+expect 75 wait $wrapper
+grep -q "could not be stopped.* $(cat child)" message
