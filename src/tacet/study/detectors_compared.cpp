@@ -72,7 +72,7 @@ Figure compare(Figure figure, TerminationSweep sweep, const Options& options) {
   const Measure cost = routed ? &Result::control_hops : &Result::control_messages;
   const Bars delay = ranking("Time from the end of work to the verdict", cells, &Result::detection_delay);
   const Bars traffic =
-      ranking(routed ? "Links crossed by control messages" : "Control messages", cells, cost);
+      ranking(routed ? "Links crossed by control messages and the verdict" : "Control messages", cells, cost);
   figure.panels = {delay, traffic};
   figure.conclusions = {extremes("Delay", delay), extremes("Traffic", traffic),
                         fmt::format("Not beaten on both counts: {}.", listing(undominated(cells, cost)))};
@@ -103,6 +103,18 @@ Figure on_a_mesh(const Options& options) {
       options);
 }
 
+Figure on_a_long_chain(const Options& options) {
+  return compare({.id = "detectors-chain",
+                  .title = "Where the work is long and thin",
+                  .method = "200 basic messages pass one after another over an 8 × 8 torus, routed as above. "
+                            "Most nodes are passive most of the time, so waves and tokens go round often."},
+                 {.algorithms = all_detectors(),
+                  .graph = "torus:8x8",
+                  .setup = {.messages = 200, .fanout = 1, .routed = true},
+                  .trials = 40},
+                 options);
+}
+
 Figure on_own_network(bool routed, const Options& options) {
   const graph::Graph& graph = *options.network.graph;
   // About the same effort, whatever the size.
@@ -126,7 +138,7 @@ Figure on_own_network(bool routed, const Options& options) {
 
 }  // namespace
 
-Experiments detectors_compared() { return {on_a_cluster, on_a_mesh}; }
+Experiments detectors_compared() { return {on_a_cluster, on_a_mesh, on_a_long_chain}; }
 
 Experiments own_network() {
   return {std::bind_front(on_own_network, true), std::bind_front(on_own_network, false)};

@@ -94,7 +94,7 @@ const char* verdict(bool holds) { return holds ? "holds" : "does not hold"; }
 std::string judge_h1(const Series& by_size) {
   const Fit fit = fit_line(by_size.points);
   return fmt::format(
-      "H1, that Ricart-Agrawala is linear in N, {}: the line {:.2f} N {:+.2f} misses by at most {}.",
+      "H1, that Ricart-Agrawala is linear in N, {}: the line {:.2f}N{:+.2f} misses by at most {}.",
       verdict(fit.worst_miss < 0.01), fit.slope, fit.intercept, percent(fit.worst_miss));
 }
 

@@ -163,14 +163,13 @@ Figure link_counters(const Options& options) {
 std::string crossover(const std::string& measure, const Plot& plot) {
   const std::vector<Point>& echo = plot.series[0].points;
   const std::vector<Point>& tree = plot.series[1].points;
-  std::size_t first = echo.size();
-  while (first > 0 && clearly_below(tree[first - 1].y, echo[first - 1].y)) --first;
-  const std::string from = first == echo.size() ? "does not lose to the tree on the densest graph"
-                           : first == 0
-                               ? "loses to the tree at every density"
-                               : fmt::format("loses to the tree from {} links on", to_text(echo[first].x));
-  return fmt::format("In {}, echo {}. With {} links its figure is {} the tree's.", measure, from,
-                     to_text(echo.back().x), comparison(echo.back().y, tree.back().y));
+  std::vector<std::string> losses;
+  for (std::size_t index = 0; index < echo.size(); ++index) {
+    if (clearly_below(tree[index].y, echo[index].y)) losses.push_back(to_text(echo[index].x));
+  }
+  const std::string where = losses.empty() ? "at no density" : fmt::format("with {} links", listing(losses));
+  return fmt::format("In {}, echo loses to the tree {}. On the densest graph its figure is {} the tree's.",
+                     measure, where, comparison(echo.back().y, tree.back().y));
 }
 
 Figure density(const Options& options) {

@@ -37,16 +37,16 @@ void add_costs(const TerminationSweep& sweep, const Options& options, Figure& fi
 }
 
 Figure elections(const Options& options) {
-  Figure figure{
-      .id = "mattern-elections",
-      .title = "Built-in election against the alternatives",
-      .method =
-          "An 8 × 8 torus, while 100 basic messages pass one after another. The election is built "
-          "in and held once (echo-time) or every round (wake-up), held apart first by the algorithm of "
-          "Gallager, Humblet and Spira, or held over the last wave's tree. The last two plots are one "
-          "test of a quiet network."};
+  Figure figure{.id = "mattern-elections",
+                .title = "Built-in election against the alternatives",
+                .method =
+                    "An 8 × 8 torus, while 100 basic messages pass one after another. The election is built "
+                    "in and held once (echo-time) or every round (wake-up), held apart first by the "
+                    "algorithm of Gallager, Humblet and Spira, or held over the last wave's tree. Waves "
+                    "repeat for as long as the work lasts, so a slow election also saves some. The last two "
+                    "plots are free of that: each is one test of a quiet network."};
   TerminationSweep sweep =
-      contest({"echo-time", "echo-time-wake-up", "echo-elect-first", "echo-tree-election"});
+      contest({"echo-time", "echo-elect-first", "echo-time-wake-up", "echo-tree-election"});
   add_costs(sweep, options, figure);
   sweep.algorithms = {"echo-time", "echo-elect-first"};
   sweep.setup = {.workload = sim::Workload::none, .random_ids = true, .delay = sweep.setup.delay};
@@ -55,8 +55,8 @@ Figure elections(const Options& options) {
     const Plot quiet{{"Initiators, k", true},
                      {"Control messages on " + sweep.graph},
                      by_initiators(run(sweep, options, figure), &Result::control_messages)};
-    figure.conclusions.push_back(
-        extremes("Messages for one test by all of " + sweep.graph, last_points(quiet)));
+    figure.conclusions.push_back(extremes(
+        "Messages for one test of " + sweep.graph + ", with every node initiating", last_points(quiet)));
     figure.panels.emplace_back(quiet);
   }
   return figure;
