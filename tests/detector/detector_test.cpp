@@ -194,6 +194,16 @@ TEST(Detector, AReportNamesASendThatWasNotCounted) {
   });
 }
 
+TEST(Detector, EveryWorkerThatReachesItsDeadlineGetsAReport) {
+  run_threads(1, [](Transport& transport) {
+    Detector detector(transport, {.survey_time = 20ms});
+    Detector worker = detector.worker();
+    const auto hold = detector.hold();
+    const std::jthread other([&] { EXPECT_TRUE(worker.wait_for(0s)); });
+    EXPECT_TRUE(detector.wait_for(0s));
+  });
+}
+
 TEST(StallReport, ItsTextStaysShort) {
   StallReport report{.phase = 2, .busy = {1, 4, 5, 6, 7}};
   EXPECT_EQ(to_text(report), "phase 2 has not ended: busy: ranks 1, 4-7");

@@ -1,5 +1,6 @@
 #include "tacet/runtime/detector.hpp"
 
+#include <thread>
 #include <utility>
 
 #include "tacet/base/error.hpp"
@@ -77,7 +78,13 @@ runtime::Worker::Tally& Detector::touch(Rank peer) {
   return tally;
 }
 
-bool Detector::idle() { return scope_->idle(worker_); }
+// With more ranks than cores, a loop that only polls would keep the core from ranks that have work.
+bool Detector::idle() {
+  constexpr std::uint32_t polls_between_yields = 1024;
+  empty_polls_ = worker_.resting ? empty_polls_ + 1 : 1;
+  if (empty_polls_ % polls_between_yields == 0) std::this_thread::yield();
+  return scope_->idle(worker_);
+}
 
 void Detector::wait(const std::function<bool()>& serve) {
   for (Idler idler(transport());;) {

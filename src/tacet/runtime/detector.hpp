@@ -28,6 +28,7 @@ struct Worker {
   std::vector<Rank> touched;
   std::uint64_t phase = 0;
   bool resting = false;
+  std::uint64_t awaited_survey = 0;  // Surveys count from 1.
 };
 }  // namespace runtime
 
@@ -171,6 +172,7 @@ class Detector {
 
   std::size_t ranks_ = 0;
   runtime::Worker worker_;
+  std::uint32_t empty_polls_ = 0;
   std::shared_ptr<runtime::Scope> scope_;
 };
 

@@ -19,6 +19,7 @@ constexpr double rest_share = 1.0 / 32;
 constexpr double longest_rest_seconds = 100e-6;
 // So that a stream of control messages cannot keep a rank from its own.
 constexpr int most_messages_per_poll = 256;
+constexpr const char* nested_label = "a nested scope";
 
 void check_rank(Rank rank, Rank size) {
   if (rank >= 0 && rank < size) return;
@@ -44,11 +45,11 @@ Phases::Setup setup_for(const Transport& transport, const DetectorOptions& optio
 
 Scope::Scope(Transport& transport, const DetectorOptions& options, std::shared_ptr<Scope> parent)
     : machine_(setup_for(transport, options)),
-      channel_(transport),
       parent_(std::move(parent)),
+      parent_hold_(parent_ ? std::optional(parent_->hold(nested_label)) : std::nullopt),
+      channel_(transport),
       survey_seconds_(options.survey_time.count()),
       exceptions_at_start_(std::uncaught_exceptions()) {
-  enter_phase();
   machine_.greet(out_);
   act();
 }
@@ -114,6 +115,7 @@ bool Scope::idle(Worker& worker) {
     if (!missed_verdict(worker)) return false;
   }
   ++worker.phase;
+  worker.awaited_survey = 0;
   worker.resting = false;
   return true;
 }
@@ -165,7 +167,7 @@ void Scope::hold_parent() {
 }
 
 void Scope::enter_phase() {
-  if (parent_ && !parent_hold_) parent_hold_ = parent_->hold("a nested scope");
+  if (parent_ && !parent_hold_) parent_hold_ = parent_->hold(nested_label);
 }
 
 void Scope::contribute(Reduce reduce, std::uint32_t slot, termination::Number value) {
@@ -178,30 +180,41 @@ std::optional<termination::Number> Scope::result(Reduce reduce, std::uint32_t sl
   return machine_.results().find(reduce, slot);
 }
 
+// Workers that ask at the same time share one survey.
 void Scope::begin_survey(Worker& worker) {
   const Lock lock(mutex_);
   if (missed_verdict(worker)) return;
+  worker.awaited_survey = surveys_finished_ + 1;
+  if (survey_round_) return;
   hand_over(worker);
   machine_.begin_survey(out_);
   survey_round_ = {.end = transport().now() + survey_seconds_};
   act();
 }
 
-// The first round always takes its full time, which lets the messages that it counted arrive.
 std::optional<StallReport> Scope::survey(Worker& worker) {
   const Lock lock(mutex_);
-  if (!survey_round_ || missed_verdict(worker)) return std::nullopt;
+  if (worker.awaited_survey == 0 || missed_verdict(worker)) return std::nullopt;
+  if (survey_round_) advance_survey(worker);
+  if (surveys_finished_ < worker.awaited_survey) return std::nullopt;
+  worker.awaited_survey = 0;
+  return last_report_;
+}
+
+// The first round always takes its full time, which lets the messages that it counted arrive.
+void Scope::advance_survey(Worker& worker) {
   const double now = transport().now();
-  if (now < survey_round_->end && !(survey_round_->last && machine_.survey_answered())) return std::nullopt;
+  if (now < survey_round_->end && !(survey_round_->last && machine_.survey_answered())) return;
   if (survey_round_->last) {
     survey_round_.reset();
-    return machine_.finish_survey();
+    last_report_ = machine_.finish_survey();
+    ++surveys_finished_;
+  } else {
+    hand_over(worker);
+    machine_.repeat_survey(out_);
+    survey_round_ = {.end = now + survey_seconds_, .last = true};
+    act();
   }
-  hand_over(worker);
-  machine_.repeat_survey(out_);
-  survey_round_ = {.end = now + survey_seconds_, .last = true};
-  act();
-  return std::nullopt;
 }
 
 void Scope::hand_over(Worker& worker) {

@@ -58,10 +58,13 @@ class Scope : public std::enable_shared_from_this<Scope> {
   void receive_all();
   void fire_timer();
   void act();
+  void advance_survey(Worker& worker);
 
   termination::Phases machine_;
-  Channel channel_;
   std::shared_ptr<Scope> parent_;
+  std::optional<DetectorHold> parent_hold_;
+  Channel
+      channel_;  // Opened after all that may refuse, so that a refusal leaves the ranks' channels in step.
   double survey_seconds_;
   int exceptions_at_start_;
 
@@ -70,7 +73,6 @@ class Scope : public std::enable_shared_from_this<Scope> {
   Packet packet_;
   wire::Bytes frame_;
   bool drained_ = false;
-  std::optional<DetectorHold> parent_hold_;
   DetectorStatistics statistics_;
 
   // Times are in seconds on the transport's clock.
@@ -84,6 +86,8 @@ class Scope : public std::enable_shared_from_this<Scope> {
     bool last = false;
   };
   std::optional<SurveyRound> survey_round_;
+  std::uint64_t surveys_finished_ = 0;
+  StallReport last_report_;
 };
 
 }  // namespace tacet::runtime

@@ -2,11 +2,11 @@
  * usage: c_interface [phases COUNT ALGORITHM... | threads | fatal] */
 #define _POSIX_C_SOURCE 200809L
 #include <pthread.h>
-#include <sched.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <tacet/mpi.h>
+#include <time.h>
 
 #define CHECK(condition) check(condition, #condition, __LINE__)
 
@@ -22,6 +22,8 @@ static void check(int holds, const char* condition, int line) {
 static int wait_gently(tacet_detector* detector, MPI_Request* request, MPI_Status* status) {
   return tacet_wait_until(detector, request, status, MPI_Wtime() + 500);
 }
+
+static void nap(void) { nanosleep(&(struct timespec){.tv_nsec = 10000}, NULL); }
 
 static uint64_t mix(uint64_t x) {
   x = (x ^ (x >> 31)) * 0x9e3779b97f4a7c15U + 1;
@@ -47,7 +49,7 @@ static int64_t tasks_below(Task task) {
 
 static void run_task(tacet_detector* detector, Task task) {
   CHECK(task.phase == (uint64_t)tacet_phase(detector));
-  if (task.seed % 64 == 0) sched_yield();
+  if (task.seed % 256 == 0) nap();
   for (const double end = MPI_Wtime() + (double)(task.seed % 16) * 2e-7; MPI_Wtime() < end;) continue;
   for (int i = 0; i < children(task); ++i) {
     const Task next = child(task, i);
@@ -63,7 +65,7 @@ static void phases_lose_nothing(const char* algorithm, long phases) {
   CHECK(tacet_detector_create(MPI_COMM_WORLD, algorithm, &detector) == 0);
   for (long phase = 0; phase < phases; ++phase) {
     run_task(detector, first_task(phase, rank));
-    for (int done = 0; !done;) {
+    for (int done = 0, misses = 0; !done;) {
       int found;
       MPI_Status status;
       MPI_Iprobe(MPI_ANY_SOURCE, (int)(phase % 2), MPI_COMM_WORLD, &found, &status);
@@ -72,8 +74,8 @@ static void phases_lose_nothing(const char* algorithm, long phases) {
         MPI_Recv(&task, sizeof task, MPI_BYTE, status.MPI_SOURCE, status.MPI_TAG, MPI_COMM_WORLD, &status);
         CHECK(tacet_received(detector, status.MPI_SOURCE) == 0);
         run_task(detector, task);
-      } else if ((done = tacet_idle(detector)) == 0) {
-        sched_yield();
+      } else if ((done = tacet_idle(detector)) == 0 && ++misses % 200 == 0) {
+        nap();
       }
     }
     int64_t expected = 0, counted;

@@ -40,10 +40,8 @@ Phases::Phases(Setup setup)
 
 template <class Body>
 void Phases::send(NodeId to, Body body, Out& out) const {
-  auto& sent = out.sends.emplace_back();
-  sent.to = to;
-  sent.message.phase = phase_;
-  sent.message.body.emplace<Body>(std::move(body));
+  out.send(to, Message{phase_});
+  out.sends.back().message.body.emplace<Body>(std::move(body));
 }
 
 // Nodes that disagree on the algorithm, or on a link, could otherwise wait for each other for ever.
