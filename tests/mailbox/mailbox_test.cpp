@@ -13,7 +13,6 @@
 #include "tacet/base/error.hpp"
 
 namespace tacet::test {
-namespace {
 
 struct Point {
   double x, y;
@@ -29,6 +28,8 @@ struct Parcel {
   TACET_FIELDS(name, outline, notes, stock, label);
   bool operator==(const Parcel&) const = default;
 };
+
+namespace {
 
 static_assert(runtime::Plain<Point> && runtime::Plain<std::array<int, 3>>);
 static_assert(runtime::Borrowed<const char*> && runtime::Borrowed<std::string_view> &&

@@ -12,6 +12,9 @@
 namespace tacet {
 namespace runtime {
 
+template <class Box, class Types, class... Messages>
+class Slots;
+
 // The calls of a Mailbox for its message type number `Type`. Each type has its own overloads, so that
 // `send(to, "text")` and `send(to, {1, 2})` convert as any other call would.
 template <class Box, std::uint32_t Type, class Message>
@@ -58,6 +61,11 @@ class Slot {
   }
 
  private:
+  template <class, class, class...>
+  friend class Slots;
+  friend Box;
+  Slot() = default;
+
   MailboxCore& core() { return static_cast<Box&>(*this); }
 
   // By reference, a small message would have to be in memory on the fast path too, which halves its speed.
@@ -69,9 +77,6 @@ class Slot {
   }
 };
 
-template <class Box, class Types, class... Messages>
-class Slots;
-
 template <class Box, std::uint32_t... Types, class... Messages>
 class Slots<Box, std::integer_sequence<std::uint32_t, Types...>, Messages...>
     : public Slot<Box, Types, Messages>... {
@@ -79,7 +84,9 @@ class Slots<Box, std::integer_sequence<std::uint32_t, Types...>, Messages...>
   using Slot<Box, Types, Messages>::send...;
   using Slot<Box, Types, Messages>::broadcast...;
 
- protected:
+ private:
+  friend Box;
+  Slots() = default;
   using Slot<Box, Types, Messages>::install...;
 };
 
