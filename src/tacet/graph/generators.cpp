@@ -9,6 +9,7 @@
 #include "tacet/base/error.hpp"
 #include "tacet/base/random.hpp"
 #include "tacet/graph/builder.hpp"
+#include "tacet/graph/disjoint_sets.hpp"
 
 namespace tacet::graph {
 namespace {
@@ -177,26 +178,30 @@ Graph power_law(std::uint64_t nodes, std::uint64_t links, std::uint64_t seed) {
 
 Graph road(std::uint64_t nodes, std::uint64_t seed) {
   constexpr Node highway_spacing = 32;
-  constexpr double second_street_chance = 0.35;
+  constexpr double street_chance = 0.62;
   const Node count = checked_nodes(nodes);
   const auto width = static_cast<Node>(std::ceil(std::sqrt(count)));
   Random random(seed);
   Builder builder;
-  const auto pave = [&](Node from, Node to, bool highway) {
-    const std::uint64_t time = highway ? random.between(20, 60) : random.between(5, 25) * random.between(5, 25);
-    builder.add({from, to}, Way::both, static_cast<double>(time));
+  DisjointSets districts(count);
+  const auto pave = [&](Edge edge, bool highway) {
+    const std::uint64_t length = random.between(5, 25);
+    districts.join(edge.from, edge.to);
+    builder.add(edge, Way::both, static_cast<double>(length * (highway ? 3 : random.between(5, 25))));
   };
-  // Every junction has a street to the west or to the north, so all of them reach node 0.
-  for (Node node = 1; node < count; ++node) {
-    const Node row = node / width;
-    const Node column = node % width;
-    const bool west_first = random.chance(0.5);
-    const bool both = random.chance(second_street_chance);
-    const bool west_highway = row % highway_spacing == 0;
-    const bool north_highway = column % highway_spacing == 0;
-    if (column > 0 && (west_first || both || west_highway)) pave(node - 1, node, west_highway);
-    if (row > 0 && (!west_first || both || north_highway)) pave(node - width, node, north_highway);
-  }
+  const auto for_each_block_side = [&](auto visit) {
+    for (Node node = 1; node < count; ++node) {
+      if (node % width > 0) visit(Edge{node - 1, node}, node / width % highway_spacing == 0);
+      if (node >= width) visit(Edge{node - width, node}, node % width % highway_spacing == 0);
+    }
+  };
+  for_each_block_side([&](Edge edge, bool highway) {
+    if (highway || random.chance(street_chance)) pave(edge, highway);
+  });
+  // One more street for each district that chance has cut off.
+  for_each_block_side([&](Edge edge, bool /*highway*/) {
+    if (districts.join(edge.from, edge.to)) pave(edge, false);
+  });
   return std::move(builder).build(count);
 }
 

@@ -28,7 +28,7 @@ namespace tacet::graph {
 // then shuffled, so that a node's number says nothing of its degree. Weights run from 1 to 255.
 [[nodiscard]] Graph power_law(std::uint64_t nodes, std::uint64_t links, std::uint64_t seed);
 
-// Like a road map: connected and planar, about 2.8 edges at a node, a long diameter, and a sparse mesh of
+// Like a road map: connected and planar, about 2.6 edges at a node, a long diameter, and a sparse mesh of
 // highways. Weights are whole travel times.
 [[nodiscard]] Graph road(std::uint64_t nodes, std::uint64_t seed);
 

@@ -1,33 +1,24 @@
 #include "tacet/graph/shape.hpp"
 
 #include <algorithm>
-#include <numeric>
 #include <utility>
 
 #include "tacet/graph/builder.hpp"
+#include "tacet/graph/disjoint_sets.hpp"
 
 namespace tacet::graph {
 namespace {
 
-// For each node, the lowest node of its component, by union-find with path halving.
+// For each node, the lowest node of its component.
 std::vector<Node> component_roots(const Graph& graph) {
-  std::vector<Node> parent(graph.node_count());
-  std::iota(parent.begin(), parent.end(), Node{0});
-  const auto root_of = [&](Node node) {
-    while (parent[node] != node) node = parent[node] = parent[parent[node]];
-    return node;
-  };
+  DisjointSets sets(graph.node_count());
   for (Node node = 0; node < graph.node_count(); ++node) {
-    Node root = root_of(node);
     for (const Node neighbour : graph.neighbours(node)) {
       if (neighbour > node && !graph.directed()) break;  // The edge comes up again from its other end.
-      const Node other = root_of(neighbour);
-      parent[std::max(root, other)] = std::min(root, other);
-      root = std::min(root, other);
+      sets.join(node, neighbour);
     }
   }
-  for (Node& ancestor : parent) ancestor = parent[ancestor];  // A parent always precedes its children.
-  return parent;
+  return std::move(sets).roots();
 }
 
 std::vector<Node> sizes_by_root(const std::vector<Node>& roots) {

@@ -1,0 +1,5 @@
+pkg_check_modules(igraph IMPORTED_TARGET igraph)
+if(igraph_FOUND)
+  add_executable(bench_read read.cpp)
+  target_link_libraries(bench_read PRIVATE tacet::graph_io PkgConfig::igraph)
+endif()
