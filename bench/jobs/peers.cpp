@@ -7,6 +7,7 @@
 #include <queue>
 #include <utility>
 
+#include "tacet/graph/large.hpp"
 #include "tacet/job/shard.hpp"
 
 namespace tacet::bench {
@@ -41,7 +42,7 @@ class Rounds {
       first += static_cast<Node>(slice.degrees.size());
     }
     shard_.renumber(partition_, rank_);
-    best_.assign(shard_.own_count() + shard_.ghosts.size(), infinity);
+    graph::resize_large(best_, shard_.own_count() + shard_.ghosts.size(), infinity);
     outboxes_.resize(size_);
     for (auto* numbers : {&out_counts_, &out_offsets_, &in_counts_, &in_offsets_}) numbers->resize(size_);
   }
@@ -127,7 +128,8 @@ class Rounds {
 }  // namespace
 
 Timing dijkstra(const graph::Graph& graph, Node source) {
-  std::vector<double> best(graph.node_count(), infinity);
+  std::vector<double> best;
+graph::resize_large(best, graph.node_count(), infinity);
   using Label = std::pair<double, Node>;
   const auto farther = [](const Label& a, const Label& b) { return a.first > b.first; };
   std::priority_queue<Label, std::vector<Label>, decltype(farther)> queue;

@@ -46,11 +46,22 @@ TEST(EdgeList, NamesAreBytes) {
   EXPECT_EQ(read("New York,\"Paris, TX\"\n"), "New York Paris, TX | New York-Paris, TX");
 }
 
+TEST(EdgeList, ALargeNumberIsOneNodeBeforeAndAfterTheGraphGrowsToIt) {
+  std::string text = "100000 0\n";
+  for (int node = 1; node < 5000; ++node) text += std::to_string(node) + " 100000\n";
+  EXPECT_EQ(parse(text, "in").graph.degree(0), 5000U);
+}
+
 TEST(EdgeList, RefusesWhatIsAmbiguous) {
   const std::vector<std::pair<const char*, const char*>> cases = {
       {"hero,villain\nann,bob\nbob,cy\n", "in:1: 'hero, villain' could be a header or an edge"},
       {"source,target\nann,bob\n#tag,bob\n", "in:3: '#tag,bob' could be a comment or an edge"},
-      {"1,2,0,5\n2,3,1,5\n", "decimal comma"},
+      {"1,2.0\n2,3.0\n", "the ids '2.0' and '2' could be one node or two"},
+{"100000 1\n2 1e+05\n", "the ids '1e+05' and '100000'"},
+{"source,target\n(id),(id)\n1,2\n", "in:2: words between the header and the numbers"},
+{"target,weight\nann,2\nbob,3\n", "in:1: the header does not say which two columns"},
+{"1,2,n/a\n2,3,4\n", "in:1: the edge from '1' to '2' has the weight 'n/a'"},
+{"1,2,0,5\n2,3,1,5\n", "decimal comma"},
       {"ann bob 0,5\nbob cy 1,5\n", "decimal comma"},
       {"1 2\n2 3 4\n", "in:2: expected 2 fields, found 3"},
       {"1 2 5\n2 3\n", "in:2: expected 3 fields, found 2: is the line truncated?"},

@@ -1,6 +1,7 @@
 #include "tacet/graph/builder.hpp"
 
 #include <algorithm>
+#include <functional>
 #include <numeric>
 #include <utility>
 
@@ -38,8 +39,7 @@ void move_down(std::vector<T>& values, std::size_t from, std::size_t to, std::si
 }  // namespace
 
 void Builder::drop_weights() {
-  one_way_.weights = {};
-  two_way_.weights = {};
+  one_way_.weights.clear(); two_way_.weights.clear();
 }
 
 void Builder::for_each_arc(auto visit) const {
@@ -56,7 +56,7 @@ void Builder::for_each_arc(auto visit) const {
 // A counting sort by tail. Entry n + 1 serves as node n's cursor, and so ends as node n + 1's first arc.
 void Builder::place_arcs(Graph& graph, Node node_count) const {
   std::vector<Arc>& first = graph.first_arc_;
-  first.assign(std::size_t{node_count} + 2, 0);
+  resize_large(first, std::size_t{node_count} + 2);
   for_each_arc([&](Node from, Node to, double /*weight*/) {
     ensure(from < node_count && to < node_count, "an edge names a node outside the graph");
     ++first[from + 2];
@@ -64,8 +64,8 @@ void Builder::place_arcs(Graph& graph, Node node_count) const {
   std::partial_sum(first.begin(), first.end(), first.begin());
 
   const bool weighted = !one_way_.weights.empty() || !two_way_.weights.empty();
-  graph.heads_.resize(first.back());
-  if (weighted) graph.weights_.resize(first.back());
+  resize_large(graph.heads_, first.back());
+  if (weighted) resize_large(graph.weights_, first.back());
   for_each_arc([&](Node from, Node to, double weight) {
     const Arc arc = first[from + 1]++;
     graph.heads_[arc] = to;
@@ -80,9 +80,10 @@ void Builder::merge_parallel_arcs(Graph& graph) {
   for (Node node = 0; node < graph.node_count(); ++node) {
     const Arc first = graph.first_arc(node);
     const auto heads = std::span(graph.heads_).subspan(first, graph.degree(node));
-    const std::size_t kept =
-        graph.weighted() ? tidy_row(heads, std::span(graph.weights_).subspan(first, heads.size()), scratch)
-                         : tidy_row(heads);
+    std::size_t kept = heads.size();
+if (std::adjacent_find(heads.begin(), heads.end(), std::greater_equal()) != heads.end()) {
+kept = graph.weighted() ? tidy_row(heads, std::span(graph.weights_).subspan(first, kept), scratch) : tidy_row(heads);
+}
     move_down(graph.heads_, first, total, kept);
     if (graph.weighted()) move_down(graph.weights_, first, total, kept);
     graph.first_arc_[node] = total;

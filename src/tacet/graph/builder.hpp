@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "tacet/graph/graph.hpp"
+#include "tacet/graph/large.hpp"
 
 namespace tacet::graph {
 
@@ -22,11 +23,14 @@ class Builder {
     if (edge.from == edge.to) return;
     List& list = way == Way::one ? one_way_ : two_way_;
     if (weight != 1.0) {
-      list.weights.resize(list.edges.size(), 1.0);
+      reserve_large(list.weights, list.edges.size() + 1);
+list.weights.resize(list.edges.size(), 1.0);
       list.weights.push_back(weight);
     }
-    list.edges.push_back(edge);
-  }
+    reserve_large(list.edges, list.edges.size() + 1);
+list.edges.push_back(edge); }
+
+void expect_two_way(std::size_t edges) { reserve_large(two_way_.edges, edges); }
 
   [[nodiscard]] std::uint64_t size() const { return one_way_.edges.size() + two_way_.edges.size(); }
 

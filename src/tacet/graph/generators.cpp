@@ -36,7 +36,8 @@ Graph lattice(std::uint64_t rows, std::uint64_t columns, bool wraps) {
   const Node height = checked_nodes(rows);
   const Node width = checked_nodes(columns);
   const Node nodes = checked_nodes(rows * columns);
-  Builder builder;
+Builder builder;
+builder.expect_two_way((height > 1 ? nodes : 0) + (width > 1 ? nodes : 0));
   for (Node row = 0; row < height; ++row) {
     for (Node column = 0; column < width; ++column) {
       const Node node = row * width + column;

@@ -33,7 +33,8 @@ class Graph {
 
   // The arc to `neighbours(node)[0]`, for arrays with an entry for each arc. `node` may be `node_count()`.
   [[nodiscard]] Arc first_arc(Node node) const { return first_arc_[node]; }
-  [[nodiscard]] Node degree(Node node) const { return first_arc_[node + 1] - first_arc_[node]; }
+  [[nodiscard]] std::span<const Arc> first_arcs() const { return first_arc_; }
+[[nodiscard]] Node degree(Node node) const { return first_arc_[node + 1] - first_arc_[node]; }
   [[nodiscard]] Node head(Arc arc) const { return heads_[arc]; }
 
   // In ascending order, without repeats, and never `node` itself.

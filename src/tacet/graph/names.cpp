@@ -2,6 +2,8 @@
 
 #include <charconv>
 
+#include "tacet/graph/large.hpp"
+
 namespace tacet::graph {
 
 Names Names::numbered_from(Node first) {
@@ -12,7 +14,8 @@ Names Names::numbered_from(Node first) {
 
 void Names::append(std::string_view name) {
   text_.append(name);
-  ends_.push_back(text_.size());
+  reserve_large(ends_, ends_.size() + 1);
+ends_.push_back(text_.size());
 }
 
 std::string Names::of(Node node) const {

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <bit>
 
+#include "tacet/graph/large.hpp"
+
 namespace tacet::job {
 namespace {
 
@@ -62,6 +64,9 @@ Slice slice_at(const graph::Graph& graph, const Partition& partition, Node first
 }
 
 void Shard::append(const Slice& slice) {
+graph::reserve_large(first_arc, first_arc.size() + slice.degrees.size());
+graph::reserve_large(heads, heads.size() + slice.heads.size());
+graph::reserve_large(weights, weights.size() + slice.weights.size());
   for (const Node degree : slice.degrees) first_arc.push_back(first_arc.back() + degree);
   heads.insert(heads.end(), slice.heads.begin(), slice.heads.end());
   weights.insert(weights.end(), slice.weights.begin(), slice.weights.end());

@@ -5,6 +5,7 @@
 #include <optional>
 
 #include "tacet/base/error.hpp"
+#include "tacet/graph/large.hpp"
 #include "tacet/job/frontier.hpp"
 #include "tacet/job/shard.hpp"
 
@@ -44,7 +45,7 @@ class Solver {
     if (job_.rank() == 0) deal(problem);
     job_.wait();
     shard_.renumber(plan_.partition, job_.rank());
-    best_.assign(shard_.own_count() + shard_.ghosts.size(), infinity);
+    graph::resize_large(best_, shard_.own_count() + shard_.ghosts.size(), infinity);
     frontier_.emplace(Frontier::width_for(shard_));
 
     if (const Place source = plan_.partition.place_of(plan_.source); source.owner == job_.rank()) improve(source.index, 0);

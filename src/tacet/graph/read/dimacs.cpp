@@ -32,7 +32,8 @@ void read_dimacs(Input& input, Draft& draft) {
     if (letter == 'n' || letter == 'v') continue;  // A node's own data.
     arcs = letter == 'a';
     const std::size_t first = arcs || letter == 'e' ? 1 : 0;
-    if (first == 0 && !whole_number(row[0])) input.fail("expected 'a FROM TO WEIGHT', found " + in_quotes(row[0]));
+    if (first == 0 && !whole_number(row[0]))
+      input.fail("expected 'a FROM TO WEIGHT', found " + in_quotes(row[0]));
     if (found++ == 0) {
       const bool weighted = row.size() > first + 2 || (shortest_paths && arcs);
       width = first + (weighted ? 3 : 2);
@@ -42,7 +43,14 @@ void read_dimacs(Input& input, Draft& draft) {
     draft.add({draft.numbered(row[first]), draft.numbered(row[first + 1])},
               arcs ? Declared::one_way : Declared::two_way, row[first + 2]);
   }
-  draft.check_edges_found(promised, found);
+  if (!arcs && found > 0 && promised == 2 * found) {
+    // As in several of the colouring challenge's own files.
+    draft.note(input.name() +
+               ": the header promises twice the edges that there are; unless it counts each from both ends, "
+               "the file is truncated");
+  } else {
+    draft.check_edges_found(promised, found);
+  }
 }
 
 }  // namespace tacet::graph

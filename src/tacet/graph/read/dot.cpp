@@ -39,8 +39,8 @@ void fail_on_complaint(const Input& input, bool at_end) {
 Parsed parse_dot(Input& input) {
   const std::string_view text = input.whole();
   // Opened for reading, the buffer is never written.
-  const std::unique_ptr<FILE, int (*)(FILE*)> stream(fmemopen(const_cast<char*>(text.data()), text.size(), "r"),
-                                                     std::fclose);
+  const std::unique_ptr<FILE, int (*)(FILE*)> stream(
+      fmemopen(const_cast<char*>(text.data()), text.size(), "r"), std::fclose);
   if (!stream) input.fail_at(0, "the file is empty");
   parser_complaints.clear();
   agseterrf(record_complaint);
@@ -58,7 +58,8 @@ Parsed parse_dot(Input& input) {
 Agsym_t* choose_weight(Agraph_t* graph, Draft& draft) {
   std::vector<Agsym_t*> symbols;
   std::vector<std::string> names;
-  for (Agsym_t* symbol = agnxtattr(graph, AGEDGE, nullptr); symbol; symbol = agnxtattr(graph, AGEDGE, symbol)) {
+  for (Agsym_t* symbol = agnxtattr(graph, AGEDGE, nullptr); symbol;
+       symbol = agnxtattr(graph, AGEDGE, symbol)) {
     symbols.push_back(symbol);
     names.emplace_back(symbol->name);
   }
@@ -72,7 +73,8 @@ std::string_view without_leading_comments(std::string_view text) {
     text.remove_prefix(std::min(text.find_first_not_of(" \t\n"), text.size()));
     if (text.starts_with("//") || text.starts_with('#')) {
       take_line(text);
-    } else if (const std::size_t end = text.starts_with("/*") ? text.find("*/") : 0; end > 0 && end < text.size()) {
+    } else if (const std::size_t end = text.starts_with("/*") ? text.find("*/") : 0;
+               end > 0 && end < text.size()) {
       text.remove_prefix(end + 2);
     } else {
       return text;

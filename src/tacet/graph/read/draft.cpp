@@ -15,14 +15,16 @@ constexpr double max_weight = 1e290;
 std::string listed(const std::vector<std::string>& names) {
   constexpr std::size_t most = 12;
   std::string list;
-  for (std::size_t i = 0; i < std::min(names.size(), most); ++i) list.append(i ? ", " : "").append(in_quotes(names[i]));
+  for (std::size_t i = 0; i < std::min(names.size(), most); ++i)
+    list.append(i ? ", " : "").append(in_quotes(names[i]));
   return names.size() > most ? list + ", ..." : list;
 }
 
 std::optional<std::size_t> position_of(const std::vector<std::string>& names, std::string_view wanted) {
   auto found = std::find(names.begin(), names.end(), wanted);
   if (found == names.end()) {
-    found = std::find_if(names.begin(), names.end(), [&](const auto& name) { return same_word(name, wanted); });
+    found =
+        std::find_if(names.begin(), names.end(), [&](const auto& name) { return same_word(name, wanted); });
   }
   return found == names.end() ? std::nullopt : std::optional<std::size_t>(found - names.begin());
 }
@@ -33,7 +35,8 @@ void Draft::number_nodes(std::string_view count) {
   const auto nodes = whole_number(count);
   if (!nodes) input_.fail("expected the number of nodes, found " + in_quotes(count));
   if (*nodes > max_nodes) {
-    input_.fail("the header claims " + in_quotes(count) + " nodes; the limit is " + std::to_string(max_nodes));
+    input_.fail("the header claims " + in_quotes(count) + " nodes; the limit is " +
+                std::to_string(max_nodes));
   }
   numbered_count_ = static_cast<Node>(*nodes);
 }
@@ -42,14 +45,16 @@ Node Draft::numbered(std::string_view number) const {
   const auto node = whole_number(number);
   if (node && *node >= 1 && *node <= numbered_count_) return static_cast<Node>(*node - 1);
   if (number.empty()) input_.fail("a node is missing: is the line truncated?");
-  input_.fail("expected a node from 1 to " + std::to_string(numbered_count_) + ", found " + in_quotes(number));
+  input_.fail("expected a node from 1 to " + std::to_string(numbered_count_) + ", found " +
+              in_quotes(number));
 }
 
 std::uint64_t Draft::edges_promised(std::string_view count) const {
   const auto edges = whole_number(count);
   if (!edges) input_.fail("expected the number of edges, found " + in_quotes(count));
   if (*edges > max_edges) {
-    input_.fail("the header claims " + in_quotes(count) + " edges; the limit is " + std::to_string(max_edges));
+    input_.fail("the header claims " + in_quotes(count) + " edges; the limit is " +
+                std::to_string(max_edges));
   }
   return *edges;
 }
@@ -65,6 +70,19 @@ Node Draft::named(std::string_view name) {
   const Node node = index_.find_or_add(name);
   if (node == max_nodes) input_.fail("the limit is " + std::to_string(max_nodes) + " nodes");
   return node;
+}
+
+void Draft::refuse_respelled_numbers() const {
+  for (Node node = 0; node < index_.size(); ++node) {
+    const std::string_view name = index_.names().stored(node);
+    const auto number = whole_number(name) ? std::nullopt : real_number(name);
+    if (!number || *number != std::floor(*number) || std::abs(*number) > 0x1p53) continue;
+    if (const std::string plain = std::to_string(static_cast<std::int64_t>(*number));
+        plain != name && index_.find(plain)) {
+      input_.fail_at(0, "the ids " + in_quotes(name) + " and " + in_quotes(plain) +
+                            " could be one node or two: spell each id one way");
+    }
+  }
 }
 
 void Draft::declare(std::string_view name) {
@@ -136,9 +154,11 @@ double Draft::weight_of(Edge edge, std::optional<std::string_view> text) {
     return 1;
   }
   if (is_number_with_comma(*text)) {
-    input_.fail(subject + ": is that a decimal comma? Write decimals with a point, and no thousands separator");
+    input_.fail(subject +
+                ": is that a decimal comma? Write decimals with a point, and no thousands separator");
   }
-  input_.fail(subject + (weight && !std::isnan(*weight) ? ", which is too large" : ", which is not a number"));
+  input_.fail(subject +
+              (weight && !std::isnan(*weight) ? ", which is too large" : ", which is not a number"));
 }
 
 void Draft::add(Edge edge, Declared direction, std::optional<std::string_view> weight) {

@@ -36,6 +36,9 @@ class Draft {
   // For formats whose nodes have names.
   Node named(std::string_view name);
 
+  // A spreadsheet may write the id 2 as "2.0" in one column, and R writes 100000 as "1e+05".
+  void refuse_respelled_numbers() const;
+
   // For formats that declare each node once, apart from the edges.
   void declare(std::string_view name);
   [[nodiscard]] Node declared(std::string_view name) const;

@@ -39,6 +39,7 @@ class EdgeListReader {
     if (rows_ < promised_) draft_.check_edges_found(promised_, rows_);
     refuse_a_doubtful_first_row();
     refuse_a_row_of_counts();
+    draft_.refuse_respelled_numbers();
   }
 
  private:
@@ -46,6 +47,7 @@ class EdgeListReader {
     std::string source;
     std::string target;
     std::uint64_t line = 0;
+Node last_node = 0;
   };
   [[nodiscard]] std::vector<std::string> dictionary_keys() const {
     constexpr std::size_t most_keys = 200;
@@ -132,8 +134,7 @@ class EdgeListReader {
   void choose_numbered_column() {
     std::vector<std::string> numbers;
     for (std::size_t column = 3; column <= layout_.width; ++column) numbers.push_back(std::to_string(column));
-    const bool numeric =
-        real_number(row_[2]) || is_number_with_comma(row_[2]) || is_digit(row_[2].empty() ? ' ' : row_[2][0]);
+    const bool numeric = layout_.third_column_has_numbers;
     if (numeric && layout_.width > 3 && !konect_ && !draft_.weight_is_named()) {
       draft_.give_up_weights("no header says which of the " + std::to_string(layout_.width) +
                              " columns is the weight, or whether a comma is a decimal comma: add one, or say "
@@ -157,6 +158,11 @@ class EdgeListReader {
         names, {"weight", "weights", "w", "cost", "distance", "dist", "length", "value"});
     if (chosen) weight_column_ = positions[*chosen];
     if (!layout_.ends_are_named) {
+      if (is_any_of(layout_.columns[layout_.target], {"weight", "type"})) {
+        input_.fail_at(
+            layout_.lines_above,
+            "the header does not say which two columns hold an edge's ends: call them source and target");
+      }
       draft_.note(input_.name() + ": taking line " + std::to_string(layout_.lines_above) +
                   " as a header, and columns " + in_quotes(layout_.columns[layout_.source]) + " and " +
                   in_quotes(layout_.columns[layout_.target]) + " as each edge's ends");
@@ -182,8 +188,8 @@ class EdgeListReader {
       return;  // The header again, where files were joined.
     }
     const Edge edge{draft_.named(source), draft_.named(target)};
-    if (rows_ == 1) first_row_ = {std::string(source), std::string(target), input_.line_number()};
-    if (rows_ > 1 && std::min(edge.from, edge.to) < 2) first_row_recurs_ = true;
+    if (rows_ == 1) first_row_ = {std::string(source), std::string(target), input_.line_number(), edge.to};
+    if (rows_ > 1 && std::min(edge.from, edge.to) <= first_row_.last_node) first_row_recurs_ = true;
 
     std::optional<std::string_view> weight;
     if (weight_column_) weight = row_[*weight_column_];
@@ -199,6 +205,9 @@ class EdgeListReader {
 
   // Two words at the top of a CSV file that no other row mentions may be a header that we do not know.
   void refuse_a_doubtful_first_row() const {
+    const bool words_above_numbers = layout_.numeric && !real_number(first_row_.source) && !first_row_recurs_;
+    if (words_above_numbers && !layout_.columns.empty())
+      input_.fail_at(first_row_.line, "words between the header and the numbers: is this a second header?");
     const bool words = !layout_.numeric && std::min(first_row_.source.size(), first_row_.target.size()) > 2;
     const bool other_names_recur = draft_.node_count() < 2 * rows_;
     if (!words || first_row_recurs_ || !other_names_recur || !layout_.columns.empty()) return;

@@ -1,5 +1,5 @@
-// GML: nested lists of keys and values, "graph [ node [ id 1 ] edge [ source 1 target 2 ] ]". Nodes, edges and
-// the direction may come in any order, so the text is read twice: the edges come second.
+// GML: nested lists of keys and values, "graph [ node [ id 1 ] edge [ source 1 target 2 ] ]". Nodes, edges
+// and the direction may come in any order, so the text is read twice: the edges come second.
 #include <algorithm>
 
 #include "tacet/graph/read/formats.hpp"
@@ -24,7 +24,8 @@ class Tokens {
     if (is_quote(first)) {
       at_ = std::min(text_.find('"', at_), text_.size() - 1) + 1;
     } else if (!is_bracket(first)) {
-      while (at_ < text_.size() && !is_space(text_[at_]) && !is_bracket(text_[at_]) && !is_quote(text_[at_])) ++at_;
+      while (at_ < text_.size() && !is_space(text_[at_]) && !is_bracket(text_[at_]) && !is_quote(text_[at_]))
+        ++at_;
     }
     return text_.substr(begin, at_ - begin);
   }
@@ -56,12 +57,14 @@ class Tokens {
 
 class GmlReader {
  public:
-  GmlReader(Input& input, Draft& draft) : input_(input), draft_(draft), text_(input.whole()), tokens_(text_) {}
+  GmlReader(Input& input, Draft& draft)
+      : input_(input), draft_(draft), text_(input.whole()), tokens_(text_) {}
 
   void read() {
     read_graph(&GmlReader::read_node, &GmlReader::note_attributes);
     if (tokens_.enter_graph()) fail("the file holds a second graph; put each in a file of its own");
-    if (const auto chosen = draft_.choose_weight(attributes_, {"weight", "value"})) weight_ = attributes_[*chosen];
+    if (const auto chosen = draft_.choose_weight(attributes_, {"weight", "value"}))
+      weight_ = attributes_[*chosen];
     read_graph(&GmlReader::skip_list, &GmlReader::read_edge);
   }
 
@@ -90,6 +93,8 @@ class GmlReader {
     const std::string_view key = next_token();
     if (key == "]") return std::nullopt;
     if (key == "[" || is_quote(key[0])) fail("expected a key, found " + in_quotes(key));
+    if (key.find('\xA0') != std::string_view::npos)
+      fail("the key " + in_quotes(key) + " holds a no-break space");
     const std::string_view value = next_token();
     if (value == "]") fail("the key " + in_quotes(key) + " has no value");
     return Entry{key, is_quote(value[0]) ? value.substr(1, value.size() - 2) : value, value == "["};
@@ -157,8 +162,8 @@ class GmlReader {
       if (target.empty() && same_word(entry->key, "target")) target = entry->value;
       if (same_word(entry->key, weight_)) weight = trimmed(entry->value);
     }
-    draft_.add({draft_.declared(source), draft_.declared(target)}, directed_ ? Declared::one_way : Declared::two_way,
-               weight);
+    draft_.add({draft_.declared(source), draft_.declared(target)},
+               directed_ ? Declared::one_way : Declared::two_way, weight);
   }
 
   Input& input_;

@@ -30,12 +30,13 @@ class GraphmlReader {
   void read() {
     // Read as UTF-8, pugixml leaves every byte as it is.
     const std::string_view text = input_.whole();
-    const auto result = document_.load_buffer(text.data(), text.size(),
-                                              pugi::parse_default | pugi::parse_trim_pcdata, pugi::encoding_utf8);
+    const auto result = document_.load_buffer(
+        text.data(), text.size(), pugi::parse_default | pugi::parse_trim_pcdata, pugi::encoding_utf8);
     if (result.status == pugi::status_out_of_memory) throw std::bad_alloc();
     if (!result) {
       input_.move_to(static_cast<std::size_t>(result.offset));
-      const bool at_end = text.find('>', static_cast<std::size_t>(result.offset) + 1) == std::string_view::npos;
+      const bool at_end =
+          text.find('>', static_cast<std::size_t>(result.offset) + 1) == std::string_view::npos;
       input_.fail("bad XML: " + lowered(result.description()) + (at_end ? ": is the file truncated?" : ""));
     }
     const pugi::xml_node root = document_.document_element();
@@ -119,7 +120,8 @@ class GraphmlReader {
     point_at(link.element);
     std::optional<std::string_view> weight = default_weight_;
     for (const pugi::xml_node data : link.element.children()) {
-      if (std::binary_search(weight_keys_.begin(), weight_keys_.end(), attribute(data, "key"))) weight = text_of(data);
+      if (std::binary_search(weight_keys_.begin(), weight_keys_.end(), attribute(data, "key")))
+        weight = text_of(data);
     }
     const std::string_view own = attribute(link.element, "directed");
     const bool directed = own.empty() ? link.directed_by_default : is_any_of(own, {"true", "1"});

@@ -16,7 +16,7 @@
 namespace tacet::graph {
 namespace {
 
-constexpr std::size_t piece_bytes = std::size_t{1} << 20;
+constexpr std::size_t usual_piece_bytes = std::size_t{1} << 20;
 constexpr auto npos = std::string_view::npos;
 
 [[noreturn]] void fail_to_read(const std::string& name, int error) {
@@ -37,7 +37,8 @@ std::size_t read_piece(gzFile file, std::span<char> buffer, const std::string& n
 
 }  // namespace
 
-Input::Input(std::string name, Source source) : name_(std::move(name)), source_(std::move(source)) {
+Input::Input(std::string name, Source source, std::size_t piece_bytes)
+    : name_(std::move(name)), source_(std::move(source)), piece_bytes_(piece_bytes) {
   fill();
   constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
   if (buffer_.starts_with(byte_order_mark)) buffer_.erase(0, byte_order_mark.size());
@@ -54,30 +55,34 @@ Input Input::from_file(const std::string& path, const Progress& progress) {
     close(descriptor);
     throw std::bad_alloc();
   }
-  gzbuffer(file.get(), piece_bytes / 8);
-  return {name, [=, total = std::uint64_t{0}](std::span<char> buffer) mutable {
+  gzbuffer(file.get(), usual_piece_bytes / 8);
+  return {name,
+          [=, total = std::uint64_t{0}](std::span<char> buffer) mutable {
             const std::size_t count = read_piece(file.get(), buffer, name);
             total += count;
             if (progress) progress("reading", size == 0 ? total : gzoffset(file.get()), size);
             return count;
-          }};
+          },
+          usual_piece_bytes};
 }
 
 Input Input::from_text(std::string name, std::string_view text) {
-  return {std::move(name), [text](std::span<char> buffer) mutable {
+  return {std::move(name),
+          [text](std::span<char> buffer) mutable {
             const std::size_t count = text.copy(buffer.data(), buffer.size());
             text.remove_prefix(count);
             return count;
-          }};
+          },
+          std::min(usual_piece_bytes, text.size() + 1)};
 }
 
 void Input::fill() {
   buffer_.erase(0, std::exchange(unread_, 0));
   const std::size_t old_size = buffer_.size();
-  buffer_.resize(old_size + piece_bytes);
+  buffer_.resize(old_size + piece_bytes_);
   const std::size_t count = source_(std::span(buffer_).subspan(old_size));
   buffer_.resize(old_size + count);
-  ended_ = count < piece_bytes;
+  ended_ = count < piece_bytes_;
   unify_line_ends(old_size);
   if (const std::size_t zero = buffer_.find('\0', old_size); zero != npos) {
     fail_at(line_number_ + line_at(zero),
@@ -106,7 +111,8 @@ std::optional<std::string_view> Input::next_line() {
   while (end == npos && !ended_) {
     const std::size_t searched = buffer_.size() - unread_;
     if (searched > max_line_bytes) {
-      fail_at(line_number_ + 1, "the line is past the limit of " + std::to_string(max_line_bytes >> 20) + " MiB");
+      fail_at(line_number_ + 1,
+              "the line is past the limit of " + std::to_string(max_line_bytes >> 20) + " MiB");
     }
     fill();
     end = buffer_.find('\n', searched);
@@ -147,6 +153,8 @@ std::string Input::located(std::string_view cause) const {
 }
 
 void Input::fail(std::string_view cause) const { throw UsageError(located(cause)); }
-void Input::fail_at(std::uint64_t line, std::string_view cause) const { throw UsageError(located(line, cause)); }
+void Input::fail_at(std::uint64_t line, std::string_view cause) const {
+  throw UsageError(located(line, cause));
+}
 
 }  // namespace tacet::graph

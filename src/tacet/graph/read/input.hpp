@@ -21,7 +21,7 @@ class Input {
   // Fills as much of the buffer as it can, and returns how much. Less than all of it means the end.
   using Source = std::function<std::size_t(std::span<char>)>;
 
-  Input(std::string name, Source source);
+  Input(std::string name, Source source, std::size_t piece_bytes);
   static Input from_file(const std::string& path, const Progress& progress);  // "-" is standard input.
   static Input from_text(std::string name, std::string_view text);
 
@@ -53,6 +53,7 @@ class Input {
 
   std::string name_;
   Source source_;
+  std::size_t piece_bytes_;
   std::string buffer_;
   std::size_t unread_ = 0;  // Where the next line starts in `buffer_`.
   std::uint64_t line_number_ = 0;

@@ -57,7 +57,8 @@ const Format& format_of(const Input& input) {
     if (format.extensions.find(extension) != std::string_view::npos) return format;
   }
   const std::string_view start = trimmed(input.preview());
-  if (extension == " json " || start.starts_with("{\"") || start.starts_with("{\n") || start.starts_with("[{")) {
+  if (extension == " json " || start.starts_with("{\"") || start.starts_with("{\n") ||
+      start.starts_with("[{")) {
     input.fail_at(1, "this is JSON, which is not among the graph formats");
   }
   return format_called(looks_like_metis(input) ? "metis" : "edge-list");
@@ -88,7 +89,8 @@ Loaded load(const std::string& source, const LoadOptions& options) try {
   if (source != "-" && access(source.c_str(), F_OK) != 0) {
     if (auto graph = generate(source, options.seed)) return generated(std::move(*graph), source, options);
     if (source.find_first_of("./") == std::string::npos) {
-      throw UsageError(in_quotes(source) + " is neither a file nor a generator; the generators are " + generator_list());
+      throw UsageError(in_quotes(source) + " is neither a file nor a generator; the generators are " +
+                       generator_list());
     }
   }
   return read(Input::from_file(source, options.progress), options);
@@ -102,8 +104,8 @@ Loaded load_network(const std::string& source, LoadOptions options) {
   const Node before = loaded.graph.node_count();
   loaded.graph = largest_component(std::move(loaded.graph));
   if (const Node left_out = before - loaded.graph.node_count(); left_out > 0) {
-    loaded.notes.push_back("using the largest component, which leaves out " + std::to_string(left_out) + " of " +
-                           std::to_string(before) + " nodes");
+    loaded.notes.push_back("using the largest component, which leaves out " + std::to_string(left_out) +
+                           " of " + std::to_string(before) + " nodes");
   }
   return loaded;
 }

@@ -95,9 +95,11 @@ void read_metis(Input& input, Draft& draft) {
   }
   constexpr std::string_view blank_hint = " (in METIS, an empty line is a node without neighbours)";
   if (row.next()) {
-    input.fail(("more lines than the header's " + std::to_string(draft.node_count()) + " nodes").append(blank_hint));
+    input.fail(
+        ("more lines than the header's " + std::to_string(draft.node_count()) + " nodes").append(blank_hint));
   }
-  if (arcs + loops != 2 * promised && arcs != 2 * promised) draft.check_edges_found(promised, arcs / 2 + loops);
+  if (arcs + loops != 2 * promised && arcs != 2 * promised)
+    draft.check_edges_found(promised, arcs / 2 + loops);
   if (!symmetry.holds()) {
     input.fail(std::string("some edge is listed from only one of its ends").append(blank_hint));
   }

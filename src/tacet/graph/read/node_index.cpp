@@ -3,18 +3,15 @@
 #include <algorithm>
 #include <functional>
 
+#include "tacet/graph/large.hpp"
 #include "tacet/graph/read/text.hpp"
 
 namespace tacet::graph {
 namespace {
 
-// Bounds the table of numbers at 128 MiB.
-constexpr std::uint64_t small_limit = std::uint64_t{1} << 25;
-
 // "007" and "7" are different names, so only the plain spelling counts as a number.
-std::optional<std::uint64_t> small_number(std::string_view name) {
-  const auto number = whole_number(name);
-  return number && *number < small_limit && (name.size() == 1 || name[0] != '0') ? number : std::nullopt;
+std::uint64_t number_in(std::string_view name) {
+  return name.size() > 1 && name[0] == '0' ? UINT64_MAX : whole_number(name).value_or(UINT64_MAX);
 }
 
 std::uint32_t hash_of(std::string_view name) {
@@ -24,21 +21,21 @@ std::uint32_t hash_of(std::string_view name) {
 }  // namespace
 
 Node NodeIndex::find_or_add(std::string_view name) {
-  const auto number = small_number(name);
-  if (!number) return find_or_add_by_hash(name);
-  if (*number >= by_number_.size()) by_number_.resize(*number + 1, vacant);
-  Node& node = by_number_[*number];
-  if (node == vacant) node = add(name);
-  return node;
+  const std::uint64_t number = number_in(name);
+  if (number < by_number_.size() && by_number_[number] != vacant) return by_number_[number];
+
+  // The table of numbers grows in step with the graph, so a number may have been hashed before it fitted.
+  constexpr std::uint64_t numbers_per_node = 32;
+  if (number > numbers_per_node * (size_ + std::uint64_t{1000})) return find_or_add_by_hash(name);
+  if (number >= by_number_.size()) resize_large(by_number_, number + 1, vacant);
+  const Node hashed = slots_[slot_of(name, hash_of(name))].node;
+  return by_number_[number] = hashed == vacant ? add(name) : hashed;
 }
 
 std::optional<Node> NodeIndex::find(std::string_view name) const {
-  Node node = vacant;
-  if (const auto number = small_number(name); !number) {
-    node = slots_[slot_of(name, hash_of(name))].node;
-  } else if (*number < by_number_.size()) {
-    node = by_number_[*number];
-  }
+  const std::uint64_t number = number_in(name);
+  if (number < by_number_.size() && by_number_[number] != vacant) return by_number_[number];
+  const Node node = slots_[slot_of(name, hash_of(name))].node;
   return node == vacant ? std::nullopt : std::optional(node);
 }
 
@@ -68,7 +65,9 @@ Node NodeIndex::add(std::string_view name) {
 }
 
 void NodeIndex::grow() {
-  for (const Slot slot : std::exchange(slots_, std::vector<Slot>(2 * slots_.size()))) {
+  const std::vector<Slot> old = std::exchange(slots_, {});
+resize_large(slots_, 2 * old.size());
+for (const Slot slot : old) {
     if (slot.node != vacant) slots_[slot_of(names_.stored(slot.node), slot.hash)] = slot;
   }
 }

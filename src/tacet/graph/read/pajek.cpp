@@ -16,7 +16,8 @@ class PajekReader {
   void read() {
     row_.find_header(is_vertices_line, "'*Vertices NODES'");
     draft_.number_nodes(row_[1]);
-    first_mode_ = static_cast<Node>(std::min<std::uint64_t>(whole_number(row_[2]).value_or(0), draft_.node_count()));
+    first_mode_ =
+        static_cast<Node>(std::min<std::uint64_t>(whole_number(row_[2]).value_or(0), draft_.node_count()));
     draft_.use_only_weight(true);
     while (row_.next()) {
       if (row_[0].starts_with('*')) {
@@ -26,7 +27,8 @@ class PajekReader {
       }
     }
     end_section();
-    if (!has_links_ && draft_.node_count() > 1) input_.fail("no *Edges or *Arcs section: is the file truncated?");
+    if (!has_links_ && draft_.node_count() > 1)
+      input_.fail("no *Edges or *Arcs section: is the file truncated?");
   }
 
  private:
@@ -42,7 +44,8 @@ class PajekReader {
       read_row_ = &PajekReader::read_matrix_row;
       cell_ = 0;
     } else if (is_any_of(keyword, {"*partition", "*vector", "*permutation", "*cluster", "*hierarchy"})) {
-      read_row_ = &PajekReader::ignore_row;  // A project file's data on the nodes, with a *Vertices of its own.
+      read_row_ =
+          &PajekReader::ignore_row;  // A project file's data on the nodes, with a *Vertices of its own.
     } else if (keyword == "*network" || (keyword == "*vertices" && read_row_ != &PajekReader::ignore_row)) {
       input_.fail("the file holds a second network; put each in a file of its own");
     } else if (keyword != "*vertices") {

@@ -29,7 +29,9 @@ void Rows::find_header(bool (*is_header)(const Fields&), std::string_view descri
     if (is_header(*this)) return;
     if (whole_number((*this)[1]) && whole_number((*this)[size() - 1]) && (*this)[0].size() == 1) break;
   }
-  input_.fail(std::string("expected a header such as ").append(description));
+  input_.fail(std::string("expected a header such as ")
+                  .append(description)
+                  .append(" (--input-format names another format)"));
 }
 
 void Rows::expect_size(std::size_t count) const {

@@ -272,6 +272,9 @@ TableLayout layout_of_table(const Input& input) {
   const std::vector<Row> rows = rows_of(lines, layout.separator);
   layout.numeric =
       !rows.empty() && rows.back().is_number(layout.source) && rows.back().is_number(layout.target);
+  layout.third_column_has_numbers = std::any_of(rows.begin(), rows.end(), [&](const Row& row) {
+    return row.line > layout.lines_above && (row.is_number(2) || is_number_with_comma(row[2]));
+  });
   return layout;
 }
 

@@ -21,6 +21,7 @@ struct TableLayout {
   std::size_t target = 1;
   bool ends_are_named = false;  // The header says which columns hold the two ends.
   bool numeric = false;         // The nodes are numbers.
+  bool third_column_has_numbers = false;
 };
 
 [[nodiscard]] TableLayout layout_of_table(const Input& input);

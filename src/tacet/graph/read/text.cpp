@@ -17,15 +17,18 @@ std::string lowered(std::string_view text) {
 }
 
 bool same_word(std::string_view a, std::string_view b) {
-  return std::equal(a.begin(), a.end(), b.begin(), b.end(), [](char x, char y) { return lower(x) == lower(y); });
+  return std::equal(a.begin(), a.end(), b.begin(), b.end(),
+                    [](char x, char y) { return lower(x) == lower(y); });
 }
 
 bool is_any_of(std::string_view word, std::initializer_list<std::string_view> words) {
-  return std::any_of(words.begin(), words.end(), [&](std::string_view other) { return same_word(word, other); });
+  return std::any_of(words.begin(), words.end(),
+                     [&](std::string_view other) { return same_word(word, other); });
 }
 
 std::optional<double> real_number(std::string_view text) {
-  if (const auto whole = whole_number(text); whole && *whole != UINT64_MAX) return static_cast<double>(*whole);
+  if (const auto whole = whole_number(text); whole && *whole != UINT64_MAX)
+    return static_cast<double>(*whole);
   if (text.starts_with('+')) text.remove_prefix(1);
   double value = 0;
   const char* const last = text.data() + text.size();
@@ -41,7 +44,8 @@ bool is_number_with_comma(std::string_view text) {
 
 std::string in_quotes(std::string_view text, std::size_t longest) {
   std::string result = "'";
-  for (const char c : text.substr(0, longest)) result += static_cast<unsigned char>(c) < ' ' || c == 0x7f ? ' ' : c;
+  for (const char c : text.substr(0, longest))
+    result += static_cast<unsigned char>(c) < ' ' || c == 0x7f ? ' ' : c;
   return result + (text.size() > longest ? "...'" : "'");
 }
 
