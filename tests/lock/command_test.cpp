@@ -22,6 +22,8 @@ TEST_F(Command, HasFlocksStatuses) {
       {3, {"x", "--command", "exit 3"}},
       {3, {"-c", "exit 3", "x"}},
       {128 + SIGUSR1, {"x", "-c", "kill -USR1 $$"}},
+      {3,
+       {"x", "setsid", "sh", "-c", "exit 3"}},  // A group's leader would have to fork, and lose the status.
       {69, {"x", "./missing"}},
       {1, {"-n", "taken", "true"}},
       {1, {"--nonblock", "-w", "100", "taken", "true"}},
@@ -167,6 +169,19 @@ TEST_F(Command, WorksAsAJobOfAnInteractiveShell) {
   shell.type("\x03");  // Ctrl-C
   EXPECT_TRUE(shell.prints("<130>"));
   EXPECT_TRUE(is_free("x"));
+}
+
+TEST_F(Command, ASuspendedWaiterKeepsNobodyOut) {
+  Hold hold = LockClient(socket(0)).acquire("x");
+  Process shell({"env", "HISTFILE=", "bash", "--norc", "--noediting", "-i"}, Process::terminal);
+  shell.type(shell_words() + " x touch ran\n");
+  await_claims(0, 2);
+  shell.type("\x1a");  // Ctrl-Z
+  ASSERT_TRUE(shell.prints("Stopped"));
+  hold.release();
+  EXPECT_TRUE(LockClient(socket(0)).try_acquire_for("x", 30s));
+  shell.type("fg\n");
+  EXPECT_TRUE(eventually([] { return exists("ran"); }));
 }
 
 TEST_F(Command, CtrlCStopsTheScriptThatCalledIt) {

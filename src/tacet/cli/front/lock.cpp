@@ -69,12 +69,45 @@ class Narrator {
   std::string said_;
 };
 
-const Claim& wait_for_answer(lock::Claims& claims, lock::ClaimId id, bool verbose) {
-  for (Narrator narrator(claims, id, verbose);; narrator.advance()) {
-    std::array watched{claims.interest()};
-    lock::await(watched, std::min(claims.next_due(), narrator.due()));
-    claims.advance();
-    if (claims.at(id).stage != Claim::Stage::waiting) return claims.at(id);
+// Catches Ctrl-Z during a wait. A waiter that was simply suspended would be granted the lock in its turn, and
+// keep everyone else from it.
+class Suspension {
+ public:
+  Suspension() : before_(std::signal(SIGTSTP, note)) {
+    if (before_ == SIG_IGN) std::signal(SIGTSTP, SIG_IGN);
+  }
+  Suspension(const Suspension&) = delete;
+  Suspension& operator=(const Suspension&) = delete;
+  ~Suspension() {
+    std::signal(SIGTSTP, before_);
+    if (!wanted()) return;
+    caught = 0;
+    std::raise(SIGTSTP);
+  }
+
+  static bool wanted() { return caught != 0; }
+
+ private:
+  static void note(int /*signal*/) { caught = 1; }
+
+  static inline volatile std::sig_atomic_t caught = 0;
+  void (*before_)(int);
+};
+
+// Returns a claim that is held or has ended.
+lock::ClaimId acquire(lock::Claims& claims, lock::Acquire request, bool verbose) {
+  const Time wait_until = lease::after(lock::now(), request.wait);
+  for (;;) {
+    const Suspension suspension;
+    if (wait_until != lock::never) request.wait = std::max<lock::Span>(wait_until - lock::now(), 0);
+    const lock::ClaimId id = claims.acquire(request);
+    for (Narrator narrator(claims, id, verbose); !Suspension::wanted(); narrator.advance()) {
+      std::array watched{claims.interest()};
+      lock::await(watched, std::min(claims.next_due(), narrator.due()), lock::second);
+      claims.advance();
+      if (claims.at(id).stage != Claim::Stage::waiting) return id;
+    }
+    claims.release(id);
   }
 }
 
@@ -107,8 +140,8 @@ int lock_and_run(LockArguments& arguments) {
   const Time began = lock::now();
   const std::string path = lock::find_socket(arguments.socket);
   lock::Claims claims([&] { return lock::Channel{.socket = lock::connect_to(path)}; }, arguments.label);
-  const lock::ClaimId id = claims.acquire(arguments.request);
-  const Claim& claim = wait_for_answer(claims, id, arguments.verbose);
+  const lock::ClaimId id = acquire(claims, arguments.request, arguments.verbose);
+  const Claim& claim = claims.at(id);
   if (claim.stage != Claim::Stage::held) return report_failure(claim, arguments);
 
   const std::string token = std::to_string(claim.ticket.token);

@@ -18,8 +18,8 @@ constexpr int first_spare_descriptor = 10;
 iovec piece(const char* text) { return {.iov_base = const_cast<char*>(text), .iov_len = std::strlen(text)}; }
 
 // This shares its parent's memory until the exec, so it makes only system calls.
-[[noreturn]] void become(const Launch& launch, int lifeline, pid_t parent) {
-  ::setpgid(0, launch.callers_group);
+[[noreturn]] void become(const Launch& launch, pid_t group, int lifeline, pid_t parent) {
+  ::setpgid(0, group);
   ::prctl(PR_SET_PDEATHSIG, SIGKILL);
   if (::getppid() != parent) ::_exit(unavailable_status);
   if (!launch.close) ::fcntl(lifeline, F_DUPFD, first_spare_descriptor);
@@ -35,11 +35,17 @@ iovec piece(const char* text) { return {.iov_base = const_cast<char*>(text), .io
 
 }  // namespace
 
-pid_t spawn(const Launch& launch, int lifeline) {
+pid_t make_group() {
+  const pid_t leader = ::vfork();
+  if (leader == 0) ::_exit(::setpgid(0, 0));
+  return leader;
+}
+
+pid_t spawn(const Launch& launch, pid_t group, int lifeline) {
   const pid_t parent = ::getpid();
   // posix_spawn cannot ask for a signal on the parent's death, and fork would copy our page tables again.
   const pid_t child = ::vfork();
-  if (child == 0) become(launch, lifeline, parent);
+  if (child == 0) become(launch, group, lifeline, parent);
   return child;
 }
 

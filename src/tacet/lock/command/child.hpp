@@ -23,12 +23,17 @@ struct Launch {
   sigset_t signal_mask{};
   bool ignores_children = false;
   // At a terminal it stays in its caller's process group, so that job control, Ctrl-C and pipelines work as
-  // ever. Elsewhere this is 0, and it leads a group of its own.
+  // ever. Elsewhere this is 0, and it gets a group of its own.
   pid_t callers_group = 0;
 };
 
+// A new process group, whose leader is a child that has already exited and must not be reaped before spawn().
+// The command is not to lead its group, since a leader cannot call setsid. Returns -1 if there can be no new
+// process.
+pid_t make_group();
+
 // Starts the command, which inherits `lifeline` unless told not to. Returns -1 if there can be no new
 // process.
-pid_t spawn(const Launch& launch, int lifeline);
+pid_t spawn(const Launch& launch, pid_t group, int lifeline);
 
 }  // namespace tacet::lock

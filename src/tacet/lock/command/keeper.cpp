@@ -72,8 +72,9 @@ bool Keeper::start(const Launch& launch) {
   lifeline_.reset(ends[0]);
   const net::Descriptor inherited(ends[1]);
   anchor_connection();
-  child_ = spawn(launch, inherited.get());
-  own_group_ = launch.callers_group == 0 ? child_ : 0;
+  if (launch.callers_group == 0) own_group_ = make_group();
+  if (own_group_ < 0) return false;
+  child_ = spawn(launch, own_group_ != 0 ? own_group_ : launch.callers_group, inherited.get());
   return child_ > 0;
 }
 
@@ -139,7 +140,7 @@ void Keeper::pass_on(int signal) const {
     return;
   }
   const pid_t group = ::getpgid(child_);
-  if (group == child_) {
+  if (group == own_group_ || group == child_) {
     ::kill(-group, signal);
     return;
   }
@@ -170,7 +171,7 @@ void Keeper::stop_command(Time kill_at, Time give_up_at) {
   while (has_descendants_ && now() < kill_at && !wrapper_killed_) wait(kill_at);
   for (Span pause = millisecond; has_descendants_ && now() < give_up_at;
        pause = std::min(2 * pause, second)) {
-    if (own_group_ != 0 && child_running_) ::kill(-own_group_, SIGKILL);
+    if (child_running_) ::kill(child_, SIGKILL);
     signal_descendants(SIGKILL, own_group_);
     for (const Time again = now() + pause; has_descendants_ && now() < again;) wait(again);
   }

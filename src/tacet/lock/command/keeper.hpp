@@ -52,7 +52,7 @@ class Keeper {
   std::uint64_t anchored_ = 0;
 
   pid_t child_ = 0;
-  pid_t own_group_ = 0;  // The command's, if it leads one.
+  pid_t own_group_ = 0;  // The command's, unless it shares its caller's.
   bool child_running_ = true;
   bool has_descendants_ = true;
   bool wrapper_killed_ = false;

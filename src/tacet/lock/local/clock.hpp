@@ -27,13 +27,14 @@ inline Time now() {
 // The system's timeouts stand still during suspend, so nothing that watches a lease sleeps longer than this.
 inline constexpr Span longest_sleep = 100 * millisecond;
 
-inline std::chrono::nanoseconds sleep_before(Time deadline) {
-  return std::chrono::nanoseconds(std::clamp<Span>(deadline - now(), 0, longest_sleep));
+inline std::chrono::nanoseconds sleep_before(Time deadline, Span longest = longest_sleep) {
+  return std::chrono::nanoseconds(std::clamp<Span>(deadline - now(), 0, longest));
 }
 
 // Returns when one of `watched` is ready, and by `deadline`. It may return sooner.
-inline void await(std::span<pollfd> watched, Time deadline) {
-  const timespec timeout{.tv_sec = 0, .tv_nsec = sleep_before(deadline).count()};
+inline void await(std::span<pollfd> watched, Time deadline, Span longest = longest_sleep) {
+  const Span sleep = sleep_before(deadline, longest).count();
+  const timespec timeout{.tv_sec = sleep / second, .tv_nsec = sleep % second};
   ::ppoll(watched.data(), watched.size(), &timeout, nullptr);
 }
 
