@@ -38,8 +38,11 @@ void tolerate_refusal(auto read) {
 
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
   const net::View input = std::as_bytes(std::span(data, size));
-  // No fuzzer guesses a checksum, so the input is also tried with the right one.
-  net::Buffer sealed(input.begin(), input.end());
+  // No fuzzer guesses a checksum, so the input is also tried behind the file's first word and before the
+  // right sum.
+  const net::View word = std::as_bytes(std::span(std::string_view("tacet-state")));
+  net::Buffer sealed(word.begin(), word.end());
+  sealed.insert(sealed.end(), input.begin(), input.end());
   lock::append_checksum(sealed);
   tolerate_refusal([&] { start_from(input); });
   tolerate_refusal([&] { start_from(sealed); });
