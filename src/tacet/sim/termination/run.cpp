@@ -196,7 +196,11 @@ void Run::send_basic(NodeId from, const Parcel& parcel) {
 void Run::start_if_able(NodeId node) {
   const NodeFlags flags = nodes_[node];
   if (!flags.initiator || flags.active || flags.resting || !detectors_->may_start(node)) return;
-  step(node, "", Call::start);
+  const std::uint64_t waves = outcome_.waves;
+  if (recorder_) recorder_->begin(now(), node, "");
+  detectors_->call(node, Call::start);
+  if (outcome_.waves == waves) note("asks for a test");
+  if (recorder_) recorder_->end(node);
   // A wave that fails on the spot must not be repeated for ever within one tick.
   if (detectors_->may_start(node)) {
     nodes_[node].resting = true;
