@@ -23,6 +23,10 @@ struct Forest {
 
   bool is_root(NodeId node) const { return node < roots; }
   NodeId parent(NodeId node) const { return is_root(node) ? no_node : (node - roots) / radix; }
+  NodeId root_of(NodeId node) const {
+    while (!is_root(node)) node = parent(node);
+    return node;
+  }
   NodeId first_child(NodeId node) const {
     return static_cast<NodeId>(std::min<std::uint64_t>(roots + std::uint64_t{node} * radix, size));
   }

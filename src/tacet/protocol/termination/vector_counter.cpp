@@ -47,6 +47,7 @@ void VectorCounter::restart() {
   }
   silent_children_ = forest_.child_count(self_);
   silent_roots_ = is_root() ? forest_.roots - 1 : 0;
+  nodes_due_to_wake_ = 0;
   if (std::exchange(unbalanced_slots_, 0) > 0) std::fill(sum_.begin(), sum_.end(), 0);
 }
 
@@ -133,9 +134,10 @@ void VectorCounter::count(NodeId slot, std::int64_t change) {
 }
 
 void VectorCounter::add_to_sum(NodeId slot, std::int64_t change) {
-  unbalanced_slots_ -= sum_[slot] != 0 ? 1 : 0;
-  sum_[slot] += change;
-  unbalanced_slots_ += sum_[slot] != 0 ? 1 : 0;
+  const std::int64_t before = sum_[slot];
+  const std::int64_t after = sum_[slot] += change;
+  unbalanced_slots_ += (after != 0 ? 1 : 0) - (before != 0 ? 1 : 0);
+  if ((before > 0) != (after > 0) && forest_.root_of(slot) == self_) nodes_due_to_wake_ += after > 0 ? 1 : -1;
 }
 
 void VectorCounter::advance(Out& out) {
@@ -150,7 +152,9 @@ void VectorCounter::advance(Out& out) {
 // Changed totals alone are no news. If the counts already reported could give a verdict, nothing has changed.
 bool VectorCounter::has_news() { return reports_ == 0 || !unreported_.entries().empty(); }
 
+// A root that knows of a message for its own tree will have to report again, so it loses nothing by waiting.
 bool VectorCounter::may_report() {
+  if (nodes_due_to_wake_ > 0) return false;
   if (done_ || !passive_ || silent_children_ > 0 || (is_root() && forest_.roots == 1)) return false;
   return *std::max_element(unread_.begin(), unread_.end()) < window_ && has_news();
 }

@@ -112,10 +112,11 @@ class VectorCounter {
   NodeId silent_roots_ = 0;
   std::vector<std::int64_t> sum_;
   NodeId unbalanced_slots_ = 0;
+  NodeId nodes_due_to_wake_ = 0;  // Those of this tree whose slots are positive.
 
  public:
   TACET_FIELDS(passive_, timer_set_, done_, unreported_, totals_, reports_, unread_, children_,
-               silent_children_, roots_, silent_roots_, sum_, unbalanced_slots_);
+               silent_children_, roots_, silent_roots_, sum_, unbalanced_slots_, nodes_due_to_wake_);
 };
 
 }  // namespace tacet::termination
