@@ -14,7 +14,7 @@ struct TcpOptions {
   Rank rank = 0;
   // Made by `tacet keygen`, and the same on every host. It turns on TLS 1.3, and only ranks that are all on
   // loopback may go without.
-  std::string key_file;
+  std::string key_file{};
   // How long to wait for the other ranks to start, which they may do in any order.
   std::chrono::milliseconds start_timeout = std::chrono::seconds(60);
   // A peer that is silent for this long is dead. A background thread speaks for a rank that is computing.
