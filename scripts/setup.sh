@@ -32,10 +32,11 @@ need() {
   "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "${missing[@]}" >&2
 }
 
+# configure FOLDER [CMAKE_OPTION...]
+configure() { CMAKE_GENERATOR=Ninja cmake -S . -B "$1" --log-level=WARNING "${@:2}" >&2; }
+
 # build FOLDER TARGET [CMAKE_OPTION...]
 build() {
-  local folder=$1 target=$2
-  shift 2
-  CMAKE_GENERATOR=Ninja cmake -S . -B "$folder" --log-level=WARNING "$@" >&2
-  cmake --build "$folder" --target "$target" --parallel "$(nproc)" >&2
+  configure "$1" "${@:3}"
+  cmake --build "$1" --target "$2" --parallel "$(nproc)" >&2
 }
