@@ -1,10 +1,10 @@
 // One measurement of one system, printed as one number. ./run starts the servers and compares the numbers.
 //
-//   bench_lock cycle SYSTEM SECONDS              median microseconds to acquire and release, member after
-//   member bench_lock contend SYSTEM SECONDS CLIENTS    changes of owner a second bench_lock worst SYSTEM
-//   SECONDS              longest wait in milliseconds, on the first two members bench_lock names SYSTEM COUNT
-//   microseconds a name, to hold COUNT names at once and release them bench_lock process SECONDS COMMAND...
-//   median milliseconds for the whole process
+// - cycle SYSTEM SECONDS: median microseconds to acquire and release, member after member.
+// - contend SYSTEM SECONDS CLIENTS: changes of owner a second.
+// - worst SYSTEM SECONDS: the longest wait in milliseconds, on the first two members.
+// - names SYSTEM COUNT LEASE: microseconds a name, to hold COUNT names at once and release them.
+// - process SECONDS COMMAND...: median milliseconds for the whole process.
 
 #include <spawn.h>
 #include <sys/mman.h>
@@ -132,7 +132,7 @@ double changes_of_owner(const std::string& system, double seconds, int clients) 
   return static_cast<double>(arena.changes) / seconds;
 }
 
-double seconds_per_name(const std::string& system, int count) {
+double seconds_per_name(const std::string& system, int count, std::chrono::seconds lease) {
   std::vector<LockClient> clients;
   clients.reserve(members);
   for (int member = 0; member < members; ++member) clients.push_back(tacet_client(system, member));
@@ -141,7 +141,7 @@ double seconds_per_name(const std::string& system, int count) {
   holds.reserve(count);
   const double start = now();
   for (int name = 0; name < count; ++name)
-    holds.push_back(clients[name % members].acquire(std::to_string(name)));
+    holds.push_back(clients[name % members].acquire(std::to_string(name), {.lease = lease}));
   require(std::ranges::all_of(holds, &Hold::held), "a lock was lost");
   holds.clear();
   for (LockClient& client : clients) client.acquire("0").release();  // This waits behind the releases.
@@ -162,7 +162,9 @@ double measure(int count, char** words) {
   if (what == "process")
     return 1e3 * median(time_turns(std::stod(words[2]), [&] { run_process(words + 3); }));
   const std::string system = words[2];
-  if (what == "names") return 1e6 * seconds_per_name(system, std::stoi(words[3]));
+  if (what == "names" && count == 5) {
+    return 1e6 * seconds_per_name(system, std::stoi(words[3]), std::chrono::seconds(std::stoi(words[4])));
+  }
   const double seconds = std::stod(words[3]);
   if (what == "cycle") return 1e6 * median(time_cycles(system, seconds, members));
   if (what == "worst") return 1e3 * time_cycles(system, seconds, members - 1).back();

@@ -17,7 +17,7 @@ class ZooKeeperLock final : public Lock {
     sem_init(&woken_, 0, 0);
     zoo_set_debug_level(ZOO_LOG_LEVEL_ERROR);
     const std::string address = "127.0.0.1:" + std::to_string(23101 + target.member);
-    session_ = zookeeper_init(address.c_str(), nullptr, 10'000, nullptr, nullptr, 0);
+    session_ = zookeeper_init(address.c_str(), nullptr, 40'000, nullptr, nullptr, 0);
     for (int waited_ms = 0; zoo_state(session_) != ZOO_CONNECTED_STATE; ++waited_ms) {
       require(waited_ms < 60'000, "cannot connect to ZooKeeper");
       ::usleep(1000);

@@ -117,7 +117,7 @@ TEST(LeaseGranting, NoMajorityIsNeverCalledBusy) {
     cluster.partition(1, 2, 60 * second);
     const Client cut_off = cluster.ask(1, {.name = "x", .wait = wait});
     cluster.run(second);
-    const WaitView view = cluster.hosts.agent(1)->waiting(cluster.hosts.clock(1), cut_off.id);
+    const WaitView view = cluster.hosts.agent(1)->waiting(cut_off.id);
     EXPECT_FALSE(view.has_majority);
     EXPECT_EQ(view.missing, only(0) | only(2));
     cluster.run(wait + 2 * second);
@@ -131,7 +131,7 @@ TEST(LeaseGranting, ATimedWaitNamesTheHolderAndEndsOnTime) {
   const Time asked = cluster.now();
   const Client waiter = cluster.ask(3, {.name = "x", .wait = 3 * second});
   cluster.run(second);
-  const WaitView view = cluster.hosts.agent(3)->waiting(cluster.hosts.clock(3), waiter.id);
+  const WaitView view = cluster.hosts.agent(3)->waiting(waiter.id);
   EXPECT_TRUE(view.has_majority);
   EXPECT_EQ(view.holder, "backup");
   cluster.run(3 * second);

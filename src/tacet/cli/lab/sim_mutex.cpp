@@ -132,6 +132,12 @@ std::optional<std::string> simulate_row(const Arguments& arguments, const std::s
     if (arguments.scheduler == "lee") throw UsageError(name + " has leases, so it needs the timed scheduler");
     return simulate_leased_row(arguments, *variant, sized({}), table);
   }
+  if (std::ranges::none_of(arguments.catalogue, [&](const auto& known) { return known.info.name == name; })) {
+    std::vector<std::string> names;
+    for (const auto& known : arguments.catalogue) names.emplace_back(known.info.name);
+    for (const auto& known : faulty::lease_variants()) names.emplace_back(known.name);
+    throw_unknown_name("algorithm", name, names);
+  }
   const sim::MutexAlgorithm& algorithm = sim::find_mutex_algorithm(name, arguments.catalogue);
   if (arguments.members || sim::LeaseFaults::parse(arguments.faults).any())
     throw UsageError("--faults and --members are for leased-majority; " + name + " survives no fault");

@@ -127,7 +127,7 @@ void Clients::on(Client& client, Explain& explain) {
   if (found == client.requests.end()) return;
   const lease::Ticket* const ticket = driver_.machine().ticket(found->second);
   if (ticket == nullptr || ticket->token != 0) return;
-  const lease::WaitView view = driver_.machine().waiting(now(), found->second);
+  const lease::WaitView view = driver_.machine().waiting(found->second);
   const std::string holder = view.holder.empty() ? "somebody else has it" : "held by " + view.holder;
   reply(client, Waiting{.id = explain.id,
                         .stamp = ticket->place.stamp,

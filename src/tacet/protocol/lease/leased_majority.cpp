@@ -160,9 +160,7 @@ std::optional<Stored> LeasedMajority::stop(Time now, Effects& out) {
 
 Phase LeasedMajority::phase() const { return member_.phase(); }
 
-WaitView LeasedMajority::waiting(Time /*now*/, RequestId id) const {
-  return requester_.waiting(config_, links_, id);
-}
+WaitView LeasedMajority::waiting(RequestId id) const { return requester_.waiting(config_, links_, id); }
 
 void LeasedMajority::dispatch(const Turn& turn, Peer from, const Message& message) {
   std::visit(Overloaded{[&](const Request& m) {

@@ -52,7 +52,7 @@ class LeasedMajority {
   // Null if the request is gone. Valid until the next call that changes the machine.
   [[nodiscard]] const Ticket* ticket(RequestId id) const { return requester_.ticket(id); }
   [[nodiscard]] std::vector<Ticket> tickets() const { return requester_.tickets(); }
-  [[nodiscard]] WaitView waiting(Time now, RequestId id) const;
+  [[nodiscard]] WaitView waiting(RequestId id) const;
   // The busy names in order, as this member sees them.
   [[nodiscard]] std::vector<LockView> locks() const { return member_.voter().locks(); }
 
