@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "tacet/base/error.hpp"
+#include "tacet/graph/large.hpp"
 #include "tacet/sim/timetable.hpp"
 
 namespace tacet::sim {
@@ -68,6 +69,7 @@ class EventQueue {
   [[gnu::noinline]] void grow() {
     if (size_ == Timetable::most_slots)
       throw UsageError("more than 67 million messages would be in flight at once");
+    graph::reserve_large(events_, size_ + 64);
     events_.resize(size_ + 64);
     while (slots_.size() < events_.size()) slots_.push_back(static_cast<Slot>(slots_.size()));
   }

@@ -7,6 +7,8 @@
 #include <limits>
 #include <utility>
 
+#include "tacet/graph/large.hpp"
+
 namespace tacet::sim::detection {
 namespace {
 
@@ -14,11 +16,11 @@ namespace {
 class Diffusion final : public Computation {
  public:
   Diffusion(const TerminationSetup& setup, const Network& network, MayWake may_wake, Random random)
-      : setup_(setup),
-        network_(network),
-        may_wake_(std::move(may_wake)),
-        random_(random),
-        budgets_(network.size() + setup.faults.joins) {}
+      : setup_(setup), network_(network), may_wake_(std::move(may_wake)), random_(random) {
+    graph::resize_large(budgets_, network.size() + setup.faults.joins);
+  }
+
+  std::span<const std::uint64_t> hot_words() const override { return budgets_; }
 
   std::vector<NodeId> begin() override {
     std::vector<NodeId> sources = draw_distinct(setup_.sources - 1, network_.size() - 1, random_);

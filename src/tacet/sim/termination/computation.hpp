@@ -31,6 +31,8 @@ class Computation {
   virtual void receive(NodeId node, NodeId from, std::uint64_t content) = 0;
   // The node has finished its work. Appends what it sends.
   virtual void finish(NodeId node, std::vector<Parcel>& parcels) = 0;
+  // A word for each node that is read at its every step, for the simulator to fetch ahead of time.
+  virtual std::span<const std::uint64_t> hot_words() const { return {}; }
   virtual std::string describe(std::uint64_t content) const = 0;
   virtual std::optional<double> distance_sum() const { return std::nullopt; }
 };

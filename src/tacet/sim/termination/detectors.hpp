@@ -36,6 +36,7 @@ struct NodeFlags {
   bool informed : 1 = false;
   bool cut_off : 1 = false;
   bool gone : 1 = false;
+  bool inbox_filled : 1 = false;
 };
 
 // The simulator, as the machines' adapter sees it.
@@ -51,7 +52,12 @@ class Host {
   bool recording() const { return recording_; }
   NodeFlags flags(NodeId node) const { return nodes_[node]; }
 
-  [[gnu::always_inline]] void fetch_flags(NodeId node) const { __builtin_prefetch(&nodes_[node]); }
+  // Brings what the simulator knows of a node into the cache.
+  [[gnu::always_inline]] void fetch(NodeId node) const {
+    __builtin_prefetch(&nodes_[node]);
+    network_.fetch_index(node);
+    if (!work_.empty()) __builtin_prefetch(&work_[node]);
+  }
 
   // The next event, which is valid until another is scheduled. Null when the run is over.
   [[gnu::always_inline]] const Event* next_event() {
@@ -70,6 +76,7 @@ class Host {
   Network network_;
   Transit transit_;
   std::vector<NodeFlags> nodes_;
+  std::span<const std::uint64_t> work_;
   bool recording_ = false;
   // Events to go before the run is given up. There is no limit while work remains, and none are left after a
   // failure.

@@ -17,9 +17,8 @@ class Inboxes {
     ++size_;
   }
 
-  // What waits at a node, in order of arrival. It is valid until the next release().
+  // What waits at a node, which must be something, in order of arrival. It is valid until the next release().
   std::span<Event> release(NodeId node) {
-    if (node >= list_of_.size() || list_of_[node] == none) return {};
     released_.clear();
     released_.swap(lists_[free_.emplace_back(std::exchange(list_of_[node], none))]);
     size_ -= released_.size();

@@ -8,8 +8,9 @@
 #include <type_traits>
 
 #include "tacet/base/error.hpp"
+#include "tacet/graph/large.hpp"
 #include "tacet/model/termination_view.hpp"
-#include "tacet/sim/huge_pages.hpp"
+
 #include "tacet/sim/termination/detectors.hpp"
 
 namespace tacet::sim::detection {
@@ -70,10 +71,7 @@ class Machines final : public Detectors {
 
   void add_nodes() override {
     const NodeId count = host_.network().size();
-    if (machines_.empty()) {
-      machines_.reserve(count);
-      advise_huge_pages(machines_.data(), count * sizeof(M));
-    }
+    graph::reserve_large(machines_, count);
     for (auto node = static_cast<NodeId>(machines_.size()); node < count; ++node) {
       machines_.emplace_back(Made{algorithm_.make, site_of(node)});
     }
@@ -176,8 +174,9 @@ class Machines final : public Detectors {
     const auto* machine = reinterpret_cast<const char*>(&machines_[later->to]);
     __builtin_prefetch(machine);
     __builtin_prefetch(machine + sizeof(M) - 1);
-    host_.fetch_flags(later->to);
-    host_.network().fetch_neighbours(later->to);
+    host_.fetch(later->to);
+    // The neighbours can be fetched only once the index to them has come.
+    host_.network().fetch_neighbours(host_.transit().queue().upcoming(4)->to);
   }
 
   [[gnu::always_inline]] void hand_over(const Event& message, const termination::Site& site) {

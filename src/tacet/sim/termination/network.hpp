@@ -51,7 +51,10 @@ class Network {
   }
   bool linked(NodeId a, NodeId b) const;
 
-  // Brings a node's neighbours into the cache. GCC would drop a call that only prefetches.
+  // The two steps that bring a node's neighbours into the cache. GCC would drop a call that only prefetches.
+  [[gnu::always_inline]] void fetch_index(NodeId node) const {
+    if (changed_.empty()) __builtin_prefetch(&graph_->first_arcs()[node]);
+  }
   [[gnu::always_inline]] void fetch_neighbours(NodeId node) const {
     if (changed_.empty()) __builtin_prefetch(graph_->neighbours(node).data());
   }

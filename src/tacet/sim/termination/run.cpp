@@ -51,6 +51,7 @@ void Run::begin() {
   detectors_->add_nodes();
   if (experiment_.algorithm.waits_for) choose_who_waits_for_whom();
   if (computation_) {
+    work_ = computation_->hot_words();
     for (const NodeId source : computation_->begin()) activate(source);
   }
   choose_initiators();
@@ -109,6 +110,7 @@ void Run::handle(const Event& event) {
   if (event.kind == Event::Kind::control || event.kind == Event::Kind::timer) {
     if (node.active) {
       inboxes_.hold(event);
+      nodes_[event.to].inbox_filled = true;
     } else {
       handle_while_passive(event);
     }
@@ -169,7 +171,10 @@ void Run::finish_work(NodeId node) {
   work_changed();
   detectors_->call(node, Call::idle);
   if (recorder_) recorder_->end(node);
-  for (const Event& event : inboxes_.release(node)) handle_while_passive(event);
+  if (nodes_[node].inbox_filled) {
+    nodes_[node].inbox_filled = false;
+    for (const Event& event : inboxes_.release(node)) handle_while_passive(event);
+  }
   if (nodes_[node].initiator) start_if_able(node);
 }
 
