@@ -98,7 +98,7 @@ class TerminationModel final : public NetworkModel {
   struct Census {
     model::TerminationTruth truth;
     NodeMask present = 0;
-    NodeMask initiators = 0;
+    NodeMask initiators = 0;  // Those that have started or, before any has, all.
     std::uint64_t answered = 0;
     bool quiet = false;
   };

@@ -28,6 +28,7 @@ TerminationModel::Census TerminationModel::count(const World& world) const {
     timers = timers || node.timer;
   }
   for (const Envelope* envelope : world.flight) truth.basic_in_flight += envelope->basic ? 1 : 0;
+  if (census.initiators == 0 && census.answered == 0) census.initiators = census.present;
   census.quiet = world.flight.empty() && truth.active == 0 && !timers;
   return census;
 }
@@ -75,7 +76,7 @@ void TerminationModel::add_starts(Turn& turn, const Census& census) const {
   for (const Local* local : turn.now.nodes) {
     const Role node = role(*local);
     if (!node.may_start || (census.present & bit(local->node)) == 0) continue;
-    const bool owed = node.starts > 0 || (census.quiet && census.initiators == 0);
+    const bool owed = (census.initiators & bit(local->node)) != 0;
     const Duty duty = node.starts > 0 ? duty_for(Input::start, local->node) : no_duty;
     if (options().forever || (node.starts < rules_.starts && spent.overtime == 0)) {
       add_action(turn, *local, Input::start, spent, duty);

@@ -1,4 +1,4 @@
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -64,12 +64,16 @@ void add_finding(report::Row& row, const check::Finding& finding, const check::R
   row.emplace_back("verdict", name_of(finding.verdict));
   if (format == report::Format::table) return;
   row.emplace_back("why", finding.why);
-  report::Array commands;
+  std::vector<std::string> commands;
   for (std::size_t i = 0; i < run.steps.size(); ++i) {
     if (run.loop == i) commands.emplace_back("repeat");
     commands.emplace_back(run.steps[i].command);
   }
-  row.emplace_back("trace", std::move(commands));
+  if (format == report::Format::csv) {
+    row.emplace_back("trace", fmt::format("{}", fmt::join(commands, "; ")));
+  } else {
+    row.emplace_back("trace", report::array_of(commands));
+  }
 }
 
 model::Trace trace_of(const check::Setup& setup, const check::Model& model, const check::Run& run,
