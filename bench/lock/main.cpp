@@ -97,7 +97,10 @@ void contend_as(int client, Lock& lock, Arena& arena, int clients, double second
     --arena.inside;
     lock.unlock();
     if (elapsed >= seconds) return;
-    if (turn == warm_up_turns && ++arena.ready == clients) arena.start = now();
+    if (turn != warm_up_turns) continue;
+    // It stands aside until all are ready, or an unfair lock could keep the others from ever being so.
+    if (++arena.ready == clients) arena.start = now();
+    while (arena.ready < clients) ::usleep(1000);
   }
 }
 

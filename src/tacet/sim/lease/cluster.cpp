@@ -147,8 +147,12 @@ void LeaseCluster::block(NodeId from, NodeId to, Ticks span) {
 
 void LeaseCluster::reset_link(NodeId a, NodeId b, Ticks span) {
   if (a == b || b >= hosts_[a].links.size()) return;
-  later(0, a, [=, this] { set_link(a, b, 0); });
-  later(0, b, [=, this] { set_link(b, a, 0); });
+  for (const auto& ends : {std::pair{a, b}, std::pair{b, a}}) {
+    // A paused host may hear of the break only after it has the next connection.
+    later(0, ends.first, [this, ends, newest = connections_] {
+      if (hosts_[ends.first].links[ends.second].connection <= newest) set_link(ends.first, ends.second, 0);
+    });
+  }
   later(span, no_node, [=, this] { connect(a, b); });
 }
 
