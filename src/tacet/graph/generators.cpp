@@ -36,8 +36,8 @@ Graph lattice(std::uint64_t rows, std::uint64_t columns, bool wraps) {
   const Node height = checked_nodes(rows);
   const Node width = checked_nodes(columns);
   const Node nodes = checked_nodes(rows * columns);
-Builder builder;
-builder.expect_two_way((height > 1 ? nodes : 0) + (width > 1 ? nodes : 0));
+  Builder builder;
+  builder.expect_two_way((height > 1 ? nodes : 0) + (width > 1 ? nodes : 0));
   for (Node row = 0; row < height; ++row) {
     for (Node column = 0; column < width; ++column) {
       const Node node = row * width + column;
@@ -62,14 +62,15 @@ Pair pair_of(std::uint64_t a, std::uint64_t b) { return std::min(a, b) << 32 | s
 // Drawing again whatever came up twice is quick while at least half of all pairs are free.
 void add_sparse_pairs(std::vector<Pair>& sorted, Node nodes, std::uint64_t wanted, Random& random) {
   while (sorted.size() < wanted) {
-    const auto old_size = static_cast<std::ptrdiff_t>(sorted.size());
-    while (sorted.size() < wanted) {
+    std::vector<Pair> drawn;
+    while (sorted.size() + drawn.size() < wanted) {
       const std::uint64_t a = random.below(nodes);
       const std::uint64_t b = random.below(nodes);
-      if (a != b) sorted.push_back(pair_of(a, b));
+      if (a != b) drawn.push_back(pair_of(a, b));
     }
-    std::sort(sorted.begin() + old_size, sorted.end());
-    std::inplace_merge(sorted.begin(), sorted.begin() + old_size, sorted.end());
+    std::sort(drawn.begin(), drawn.end());
+    const std::vector<Pair> earlier = std::exchange(sorted, std::vector<Pair>(wanted));
+    std::merge(earlier.begin(), earlier.end(), drawn.begin(), drawn.end(), sorted.begin());
     sorted.erase(std::unique(sorted.begin(), sorted.end()), sorted.end());
   }
 }
@@ -133,13 +134,13 @@ Graph random_connected(std::uint64_t nodes, std::uint64_t edges, std::uint64_t s
   const Node count = checked_nodes(nodes);
   check_edges(edges);
   if (edges > pairs_among(count)) {
-    throw UsageError(std::to_string(count) + " nodes have room for only " + std::to_string(pairs_among(count)) +
-                     " edges");
+    throw UsageError(std::to_string(count) + " nodes have room for only " +
+                     std::to_string(pairs_among(count)) + " edges");
   }
   Random random(seed);
   const std::vector<Node> order = shuffled_nodes(count, random);
   std::vector<Pair> pairs;
-  pairs.reserve(edges);
+
   for (Node i = 1; i < count && i <= edges; ++i) pairs.push_back(pair_of(order[i], order[random.below(i)]));
   std::sort(pairs.begin(), pairs.end());
   if (edges <= pairs_among(count) / 2) {

@@ -34,7 +34,8 @@ using Distances = std::vector<double>;
 
 class Solver {
  public:
-  Solver(Transport& transport, const JobOptions& options) : job_(transport, options), progress_(options.progress) {
+  Solver(Transport& transport, const JobOptions& options)
+      : job_(transport, options), progress_(options.progress) {
     job_.on([this](const Plan& plan) { plan_ = plan; });
     job_.on([this](const Slice& slice) { shard_.append(slice); });
     job_.on([this](Offer offer) { improve(offer.index, offer.distance); });
@@ -48,7 +49,8 @@ class Solver {
     graph::resize_large(best_, shard_.own_count() + shard_.ghosts.size(), infinity);
     frontier_.emplace(Frontier::width_for(shard_));
 
-    if (const Place source = plan_.partition.place_of(plan_.source); source.owner == job_.rank()) improve(source.index, 0);
+    if (const Place source = plan_.partition.place_of(plan_.source); source.owner == job_.rank())
+      improve(source.index, 0);
     job_.meter().work("searching", 0, visits_, [this] { return step(); });
     return add_up();
   }
@@ -84,39 +86,56 @@ class Solver {
     for (std::size_t work = 0; work < arcs_per_step;) {
       const std::span<const Label> labels = frontier_->take(labels_at_once);
       if (labels.empty()) return false;
+      for (const Label& label : labels) {
+        __builtin_prefetch(&best_[label.node]);
+        __builtin_prefetch(&shard_.first_arc[label.node]);
+      }
       work += labels.size() + visit(labels);
     }
     return true;
   }
 
-  // Each pass asks for the memory that the next will need, so that the cache misses overlap. Returns the
-  // number of arcs followed.
+  // Followed node by node, a sparse graph's time goes in mispredicted branches and cache misses. So the
+  // labels go through flat passes whose branches hardly depend on the data. Returns the number of arcs
+  // followed.
   std::size_t visit(std::span<const Label> labels) {
-    for (const Label& label : labels) {
-      __builtin_prefetch(&best_[label.node]);
-      __builtin_prefetch(&shard_.first_arc[label.node]);
-    }
+    const std::span<Label> arcs = list_arcs(labels);
     const bool weighted = !shard_.weights.empty();
-    current_.clear();
-    for (const Label& label : labels) {
-      if (label.distance > best_[label.node]) continue;
-      current_.push_back(label);
-      __builtin_prefetch(shard_.heads.data() + shard_.first_arc[label.node]);
-      if (weighted) __builtin_prefetch(shard_.weights.data() + shard_.first_arc[label.node]);
+    std::size_t shorter = 0;
+    for (const auto [distance, arc] : arcs) {
+      const Label further{distance + (weighted ? shard_.weights[arc] : 1), shard_.heads[arc]};
+      arcs[shorter] = further;
+      shorter += further.distance < best_[further.node] ? 1 : 0;
     }
-    std::size_t arcs = 0;
-    for (const auto [distance, node] : current_) {
-      const Arc end = shard_.first_arc[node + 1];
-      for (Arc arc = shard_.first_arc[node]; arc < end; ++arc) improve(shard_.heads[arc], distance + (weighted ? shard_.weights[arc] : 1));
-      arcs += end - shard_.first_arc[node];
+    for (const auto [distance, node] : arcs.first(shorter)) improve(node, distance);
+    return arcs.size();
+  }
+
+  // The arcs out of each label that has not been bettered, as its distance and the arc's number.
+  std::span<Label> list_arcs(std::span<const Label> labels) {
+    constexpr Arc usual_degree = 4;  // Always written, and then overwritten if there were fewer.
+    std::size_t count = 0;
+    for (const auto [distance, node] : labels) {
+      const Arc current = distance <= best_[node] ? 1 : 0;
+      const Arc first = shard_.first_arc[node];
+      const Arc degree = (shard_.first_arc[node + 1] - first) * current;
+      if (scratch_.size() < count + degree + usual_degree) scratch_.resize(count + degree + usual_degree);
+      Label* const out = &scratch_[count];
+#pragma GCC unroll 4
+      for (Arc i = 0; i < usual_degree; ++i) out[i] = {distance, first + i};
+      for (Arc i = usual_degree; i < degree; ++i) out[i] = {distance, first + i};
+      __builtin_prefetch(shard_.heads.data() + first);
+      __builtin_prefetch(shard_.weights.data() + (shard_.weights.empty() ? 0 : first));
+      count += degree;
+      visits_ += current;
     }
-    visits_ += current_.size();
-    return arcs;
+    return std::span(scratch_).first(count);
   }
 
   void collect(const Distances& distances, Rank from) {
     all_distances_.resize(plan_.partition.nodes());
-    for (Node index = 0; index < distances.size(); ++index) all_distances_[plan_.partition.node_at({from, index})] = distances[index];
+    for (Node index = 0; index < distances.size(); ++index)
+      all_distances_[plan_.partition.node_at({from, index})] = distances[index];
   }
 
   SsspResult add_up() {
@@ -150,7 +169,7 @@ class Solver {
   Shard shard_;
   std::vector<double> best_;
   std::optional<Frontier> frontier_;
-  std::vector<Label> current_;
+  std::vector<Label> scratch_;
   std::uint64_t visits_ = 0;
   std::vector<double> all_distances_;
 };
