@@ -166,13 +166,13 @@ TEST_F(KnownFailure, WaitersStarveOrAreEvictedOrMissTheirWakeUp) {
   std::vector<std::unique_ptr<Process>> waiters;
   for (int i = 0; i < 6; ++i) {
     const std::string script = "printf " + std::to_string(i) + " >> order";
-    waiters.push_back(std::make_unique<Process>(lock(i % 3, {"--lease", "2", "x", "-c", script})));
+    waiters.push_back(std::make_unique<Process>(lock(i % 3, {"--lease", "3", "x", "-c", script})));
     for (int member = 0; member < 3; ++member) await_claims(member, i + 2);
   }
   stop(1);
   start(1);
   await_ready(1);
-  std::this_thread::sleep_for(2100ms);  // Longer than the waiters' lease.
+  std::this_thread::sleep_for(3100ms);  // Longer than the waiters' lease.
   for (int member = 0; member < 3; ++member) await_claims(member, 7);
   first.release();
   for (const auto& waiter : waiters) EXPECT_EQ(waiter->wait(), 0);

@@ -7,6 +7,7 @@ tacet_library(net
   PUBLIC tacet::frame
   PRIVATE OpenSSL::SSL Threads::Threads)
 target_include_directories(tacet_net SYSTEM PRIVATE ${TACET_ASIO_INCLUDE_DIR})
+target_compile_definitions(tacet_net PRIVATE ASIO_NO_DEPRECATED)
 if(TACET_SANITIZE MATCHES thread AND CMAKE_CXX_COMPILER_ID STREQUAL GNU)
   target_compile_options(tacet_net PRIVATE -Wno-tsan)  # Asio uses fences, of which it warns.
 endif()

@@ -78,8 +78,7 @@ void Timer::start(std::chrono::nanoseconds delay) {
 
 void Timer::cancel() {
   ++state_->starts;
-  std::error_code ignored;
-  state_->timer.cancel(ignored);
+  state_->timer.cancel();
 }
 
 }  // namespace tacet::net

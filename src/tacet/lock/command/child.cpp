@@ -36,7 +36,7 @@ iovec piece(const char* text) { return {.iov_base = const_cast<char*>(text), .io
 }  // namespace
 
 pid_t make_group() {
-  const pid_t leader = ::vfork();
+  const pid_t leader = ::vfork();  // NOLINT(bugprone-unsafe-functions): it only exits.
   if (leader == 0) ::_exit(::setpgid(0, 0));
   return leader;
 }
@@ -44,7 +44,7 @@ pid_t make_group() {
 pid_t spawn(const Launch& launch, pid_t group, int lifeline) {
   const pid_t parent = ::getpid();
   // posix_spawn cannot ask for a signal on the parent's death, and fork would copy our page tables again.
-  const pid_t child = ::vfork();
+  const pid_t child = ::vfork();  // NOLINT(bugprone-unsafe-functions)
   if (child == 0) become(launch, group, lifeline, parent);
   return child;
 }

@@ -25,7 +25,7 @@ std::string printable(std::string_view text) {
 
 std::string seconds_text(Span span) {
   std::array<char, 32> text{};
-  std::snprintf(text.data(), text.size(), "%.9g s", static_cast<double>(span / 1000) / 1e6);
+  std::snprintf(text.data(), text.size(), "%.9g s", static_cast<double>(span) / second);
   return text.data();
 }
 
