@@ -174,8 +174,8 @@ TEST(BadFiles, GetTheirNameLineAndCause) {
       {"graph [\nnode [ id 1 ]\nnode [ id 1 ] ]", "in:3: a second node has the id '1'"},
       {"graph [ node [ id 1 ]\nedge [ source 1 target 2 ] ]", "in:2: no node has the id '2'"},
       {"graph [ node [ id 1 ] edge\xC2\xA0[ ] ]", "no-break space"},
-{"%%MatrixMarket\xC2\xA0matrix coordinate real symmetric\n1 1 0\n", "in:1: expected a banner"},
-{gml + gml, "a second graph"},
+      {"%%MatrixMarket\xC2\xA0matrix coordinate real symmetric\n1 1 0\n", "in:1: expected a banner"},
+      {gml + gml, "a second graph"},
       {dot + dot, "a second graph"},
       {"graph {\na -- b\nc -> d\n}", "in:3: Graphviz says"},
       {"graph {" + std::string(100'000, '{'), "in:1: Graphviz says"},
@@ -184,6 +184,15 @@ TEST(BadFiles, GetTheirNameLineAndCause) {
       {"<?xml version=\"1.0\"?>\n<gexf/>", "in:2: expected <graphml>, found 'gexf'"},
   };
   for (const auto& [text, message] : cases) EXPECT_THAT(read(text), HasSubstr(message));
+}
+
+TEST(BadFiles, DotLeftOpenAfterItsGraphDoesNotSpoilTheNextFile) {
+  for (const char* rest : {"\"text", "/* text", "<<text"}) {
+    EXPECT_THAT(read(dot + rest), HasSubstr("truncated")) << rest;
+    EXPECT_EQ(read(dot), triangle) << rest;
+  }
+  EXPECT_THAT(read("graph { ] \"text"), HasSubstr("Graphviz says"));
+  EXPECT_EQ(read(dot), triangle);
 }
 
 TEST(BadFiles, InMetisAStrayEmptyLineShows) {

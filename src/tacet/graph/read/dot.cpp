@@ -1,6 +1,7 @@
 // DOT, through Graphviz's own parser.
 #include <cgraph.h>
 
+#include <algorithm>
 #include <cstdio>
 #include <memory>
 #include <mutex>
@@ -24,16 +25,27 @@ int record_complaint(char* text) {
 }
 
 // Even a warning means that cgraph guessed, as when it splits "1a" into two nodes.
-void fail_on_complaint(const Input& input, bool at_end) {
-  if (parser_complaints.empty()) return;
-  std::string_view rest = parser_complaints;
-  const std::string_view complaint = take_line(rest);
+void fail_on_complaint(const Input& input, std::string_view complaints, bool at_end) {
+  if (complaints.empty()) return;
+  const std::string_view complaint = take_line(complaints);
   constexpr std::string_view marker = "line ";
   const std::size_t at = complaint.find(marker);
   const std::string_view after = at == std::string_view::npos ? "" : complaint.substr(at + marker.size());
   const bool cut_off = at_end && complaint.find("near") == std::string_view::npos;
   input.fail_at(whole_number(after.substr(0, after.find(' '))).value_or(0),
                 "Graphviz says " + in_quotes(complaint, 200) + (cut_off ? ": is the file truncated?" : ""));
+}
+
+// After a graph or an error, cgraph takes a string or comment that is never closed for the end of the file,
+// and would read the next file as more of it. Returns whether there was one.
+bool close_what_was_left_open(std::string_view text) {
+  const auto reads_a_graph = [](const std::string& probe) {
+    return Parsed(agmemread(probe.c_str()), agclose) != nullptr;
+  };
+  if (reads_a_graph("graph {}")) return false;
+  reads_a_graph("*/" + std::string(std::count(text.begin(), text.end(), '<'), '>'));
+  if (!reads_a_graph("graph {}")) reads_a_graph("\"");
+  return true;
 }
 
 Parsed parse_dot(Input& input) {
@@ -49,7 +61,10 @@ Parsed parse_dot(Input& input) {
   // Reading on to the end also leaves nothing in the parser for the next file.
   bool several = false;
   while (graph && Parsed(agread(stream.get(), nullptr), agclose)) several = true;
-  fail_on_complaint(input, std::feof(stream.get()) != 0);
+  const std::string complaints = parser_complaints;
+  const bool left_open = close_what_was_left_open(text);
+  fail_on_complaint(input, complaints, std::feof(stream.get()) != 0);
+  if (left_open) input.fail_at(0, "a string or comment is never closed: is the file truncated?");
   if (several) input.fail_at(0, "the file holds a second graph; put each in a file of its own");
   if (!graph) input.fail_at(0, "expected 'graph {' or 'digraph {'");
   return graph;
