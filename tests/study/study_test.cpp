@@ -104,7 +104,7 @@ TEST(StudyAnalysis, ConclusionsFollowTheIntervals) {
   EXPECT_EQ(comparison({15, 1}, {10, 1}), "50% above");
   EXPECT_EQ(comparison({30, 1}, {10, 1}), "3 times");
   EXPECT_EQ(extremes("Cost", {"", {{"c", {9}}, {"b", {2}}, {"a", {2}}}}),
-            "Cost: lowest for b (2), within chance of a; highest for c (9).");
+            "Cost: lowest for a (2), within chance of b; highest for c (9).");
   EXPECT_THAT(extremes("Cost", {"", {{"a", {9, 2}}, {"b", {8, 2}}}}), HasSubstr("no clear difference"));
 }
 

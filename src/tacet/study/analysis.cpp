@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <tuple>
 
 namespace tacet::study {
 
@@ -82,8 +83,9 @@ std::string listing(const std::vector<std::string>& items) {
 }
 
 void sort_ascending(Bars& bars) {
-  std::stable_sort(bars.bars.begin(), bars.bars.end(),
-                   [](const Bars::Bar& a, const Bars::Bar& b) { return a.value.mean < b.value.mean; });
+  std::sort(bars.bars.begin(), bars.bars.end(), [](const Bars::Bar& a, const Bars::Bar& b) {
+    return std::tie(a.value.mean, a.label) < std::tie(b.value.mean, b.label);
+  });
 }
 
 std::string extremes(const std::string& subject, Bars bars) {

@@ -12,7 +12,9 @@ std::int64_t LinkCounts::operator[](NodeId peer) const {
 }
 
 void LinkCounts::add(NodeId peer, std::int64_t amount) {
-  if ((counts_[peer] += amount) == 0) counts_.erase(peer);
+  std::int64_t& count = counts_[peer];
+  count += amount;
+  if (count == 0) counts_.erase(peer);
 }
 
 NoTag LinkCounterRider::sent(NodeId to) {
