@@ -86,12 +86,13 @@ std::string command_for(const check::Setup& setup) {
   for (const auto& [name, value] : setup.values) {
     if (value != "no") command += value == "yes" ? " --" + name : fmt::format(" --{} {}", name, value);
   }
-  return command;
+  return command + " --threads 1";
 }
 
 // Also adds the command and its row to `figure`.
-check::Verification search(const check::Setup& setup, const Options& options, Figure& figure) {
-  check::Verification found = check::verify(setup, check::families(), {.threads = options.threads});
+check::Verification search(const check::Setup& setup, Figure& figure) {
+  // With more threads, which of several shortest runs is found would be a race.
+  check::Verification found = check::verify(setup, check::families(), {.threads = 1});
   figure.commands.push_back(command_for(setup));
   figure.data.push_back({{"algorithm", setup.text("algorithm")},
                          {"verdict", name_of(found.result.finding.verdict)},
@@ -111,9 +112,9 @@ std::string outcome(const check::Result& result) {
       result.finding.why);
 }
 
-Figure show(const Case& fault, const Options& options) {
+Figure show(const Case& fault, const Options& /*options*/) {
   Figure figure{.id = fault.id, .title = fault.title, .method = fault.explanation};
-  const check::Verification found = search(fault.faulty, options, figure);
+  const check::Verification found = search(fault.faulty, figure);
   figure.conclusions.push_back("The search finds " + outcome(found.result));
   if (!found.result.counterexample.steps.empty()) {
     figure.panels.emplace_back(to_trace(*found.model, found.result.counterexample, found.result.finding));
@@ -121,7 +122,7 @@ Figure show(const Case& fault, const Options& options) {
   if (fault.repair_text == nullptr) return figure;
   check::Setup repaired = fault.faulty;
   repaired.set(fault.repair.first, fault.repair.second);
-  const check::Result result = search(repaired, options, figure).result;
+  const check::Result result = search(repaired, figure).result;
   const bool sound = result.finding.verdict == check::Verdict::ok;
   (sound ? figure.conclusions : figure.faults)
       .push_back(fmt::format("{}, it finds {}", fault.repair_text, outcome(result)));
