@@ -161,16 +161,17 @@ test("a real network of 754 nodes plays whole", { skip: !existsSync(kdl) }, asyn
   await withPage("kdl.html", DESKTOP, async (page) => {
     assert.equal(await page.locator("#node option").count(), 1 + 754);
     assert.equal(await page.locator("#shortened").count(), 0);
-    await page.selectOption("#speed", "1000");
+    await page.locator("#position").fill("1500");
+    await page.selectOption("#speed", "120");
     const frames = await page.evaluate(async () => {
       document.getElementById("play")?.click();
       /** @type {number[]} */
       const times = [];
-      while (times.length < 41) times.push(await new Promise(requestAnimationFrame));
+      while (times.length < 21) times.push(await new Promise(requestAnimationFrame));
       document.getElementById("play")?.click();
       return times.slice(1).map((time, i) => time - times[i]);
     });
-    assert.ok((await position(page)) > 40);
-    context.diagnostic(`median frame: ${frames.sort((a, b) => a - b)[20].toFixed(1)} ms`);
+    assert.ok((await position(page)) > 1500);
+    context.diagnostic(`median frame: ${frames.sort((a, b) => a - b)[10].toFixed(1)} ms`);
   });
 });

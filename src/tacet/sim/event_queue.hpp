@@ -52,7 +52,7 @@ class EventQueue {
 
   // An event that is about `distance` pops away, or null. A driver uses it to fetch that event's node into
   // the cache.
-  const Event* upcoming(std::uint32_t distance) const {
+  [[gnu::always_inline]] const Event* upcoming(std::uint32_t distance) const {
     const Slot slot = timetable_.upcoming(distance);
     return slot == Timetable::no_slot ? nullptr : &events_[slot];
   }

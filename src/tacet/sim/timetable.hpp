@@ -53,7 +53,7 @@ class Timetable {
   }
 
   // A slot that is about `distance` takes away, or no_slot if that is not known yet.
-  Slot upcoming(std::uint32_t distance) const {
+  [[gnu::always_inline]] Slot upcoming(std::uint32_t distance) const {
     return next_ + distance < end_ ? sorted_[next_ + distance] / width : no_slot;
   }
 

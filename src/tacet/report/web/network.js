@@ -203,17 +203,32 @@ class Network {
   }
 
   /**
+   * The direction in which a label hides no arrow: out of a circle, or into the widest gap between links.
+   * @param {number} node
+   */
+  clearSide(node) {
+    const { x, y } = this.layout;
+    const peers = [...this.run.neighbours[node]];
+    if (this.links.size === 0 || peers.length === 0) return y[node] > 0 ? Math.PI / 2 : -Math.PI / 2;
+    const angles = peers.map((peer) => Math.atan2(y[peer] - y[node], x[peer] - x[node])).sort((a, b) => a - b);
+    const gaps = angles.map((angle, i) => (angles[i + 1] ?? angles[0] + 2 * Math.PI) - angle);
+    const widest = gaps.indexOf(Math.max(...gaps));
+    return angles[widest] + gaps[widest] / 2;
+  }
+
+  /**
    * @param {View} view
    * @param {number} node
    */
   drawLabel({ queue }, node) {
     const [x, y] = this.points[node];
-    // On a circle, labels go outside, clear of the arrows.
-    const side = this.links.size === 0 && this.layout.y[node] > 0 ? 1 : -1;
-    this.text(this.run.names[node], [x, y + side * (this.radius + 13)], "--ink");
+    const angle = this.clearSide(node);
+    const name = this.run.names[node];
+    const across = this.radius + 10 + 3.5 * Math.min(name.length, 8);
+    this.text(name, [x + across * Math.cos(angle), y + (this.radius + 14) * Math.sin(angle)], "--ink");
     if (!queue) return;
     const names = queue.slice(0, 4).map((waiter) => this.run.names[waiter]);
-    this.text(`queue: ${names.join(" ")}${queue.length > 4 ? " …" : ""}`, [x, y + side * (this.radius + 27)], "--amber");
+    this.text(`queue: ${names.join(" ")}${queue.length > 4 ? " …" : ""}`, [x, y + Math.sign(Math.sin(angle)) * (this.radius + 28)], "--amber");
   }
 
   /**

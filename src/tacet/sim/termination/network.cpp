@@ -37,7 +37,13 @@ Routes::Routes(const graph::Graph& graph) : nodes_(graph.node_count()) {
 
 Network::Network(const graph::Graph& graph, bool random_ids, Random random)
     : graph_(&graph), size_(graph.node_count()) {
-  if (!random_ids) return;
+  if (random_ids) shuffle(random);
+  first_arcs_ = graph_->first_arcs().data();
+  heads_ = graph_->neighbours(0).data();
+}
+
+void Network::shuffle(Random random) {
+  const graph::Graph& graph = *graph_;
   ids_.resize(size_);
   std::iota(ids_.begin(), ids_.end(), 0);
   random.shuffle(ids_);

@@ -47,16 +47,16 @@ class Network {
     if (!changed_.empty()) [[unlikely]] {
       return changed_neighbours(node);
     }
-    return graph_->neighbours(node);
+    return {heads_ + first_arcs_[node], heads_ + first_arcs_[node + 1]};
   }
   bool linked(NodeId a, NodeId b) const;
 
   // The two steps that bring a node's neighbours into the cache. GCC would drop a call that only prefetches.
   [[gnu::always_inline]] void fetch_index(NodeId node) const {
-    if (changed_.empty()) __builtin_prefetch(&graph_->first_arcs()[node]);
+    if (changed_.empty()) __builtin_prefetch(first_arcs_ + node);
   }
   [[gnu::always_inline]] void fetch_neighbours(NodeId node) const {
-    if (changed_.empty()) __builtin_prefetch(graph_->neighbours(node).data());
+    if (changed_.empty()) __builtin_prefetch(heads_ + first_arcs_[node]);
   }
 
   NodeId add_node();
@@ -68,10 +68,14 @@ class Network {
   std::vector<NodeId> reach(NodeId start, std::pair<NodeId, NodeId> barred = {no_node, no_node}) const;
 
  private:
+  void shuffle(Random random);
   std::span<const NodeId> changed_neighbours(NodeId node) const;
   std::vector<NodeId>& own_neighbours(NodeId node);
 
   const graph::Graph* graph_;
+  // The graph's arrays, which every event reads.
+  const graph::Arc* first_arcs_ = nullptr;
+  const NodeId* heads_ = nullptr;
   NodeId size_;
   std::map<NodeId, std::vector<NodeId>> changed_;
   std::optional<graph::Graph> shuffled_;
