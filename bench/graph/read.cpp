@@ -42,40 +42,54 @@ void write_numbers(std::ostream& out, Sample sample) {
 }
 
 void write_names(std::ostream& out, Sample sample) {
-  sample.for_each_edge([&](auto from, auto to, auto weight) { out << "user" << from << " user" << to << ' ' << weight << ".5\n"; });
+  sample.for_each_edge([&](auto from, auto to, auto weight) {
+    out << "user" << from << " user" << to << ' ' << weight << ".5\n";
+  });
 }
 
 void write_pajek(std::ostream& out, Sample sample) {
   out << "*Vertices " << sample.nodes << "\n*Edges\n";
-  sample.for_each_edge([&](auto from, auto to, auto weight) { out << from << ' ' << to << ' ' << weight << '\n'; });
+  sample.for_each_edge(
+      [&](auto from, auto to, auto weight) { out << from << ' ' << to << ' ' << weight << '\n'; });
 }
 
 void write_dimacs(std::ostream& out, Sample sample) {
   out << "p edge " << sample.nodes << ' ' << sample.edges << '\n';
-  sample.for_each_edge([&](auto from, auto to, auto /*weight*/) { out << "e " << from << ' ' << to << '\n'; });
+  sample.for_each_edge(
+      [&](auto from, auto to, auto /*weight*/) { out << "e " << from << ' ' << to << '\n'; });
 }
 
 void write_gml(std::ostream& out, Sample sample) {
   out << "graph [\n";
   for (graph::Node node = 1; node <= sample.nodes; ++node) out << "node [ id " << node << " ]\n";
-  sample.for_each_edge([&](auto from, auto to, auto weight) { out << "edge [ source " << from << " target " << to << " weight " << weight << " ]\n"; });
+  sample.for_each_edge([&](auto from, auto to, auto weight) {
+    out << "edge [ source " << from << " target " << to << " weight " << weight << " ]\n";
+  });
   out << "]\n";
 }
 
 void write_graphml(std::ostream& out, Sample sample) {
   out << R"(<graphml xmlns="http://graphml.graphdrawing.org/xmlns"><graph edgedefault="undirected">)" << '\n';
   for (graph::Node node = 1; node <= sample.nodes; ++node) out << "<node id=\"n" << node << "\"/>\n";
-  sample.for_each_edge([&](auto from, auto to, auto /*weight*/) { out << "<edge source=\"n" << from << "\" target=\"n" << to << "\"/>\n"; });
+  sample.for_each_edge([&](auto from, auto to, auto /*weight*/) {
+    out << "<edge source=\"n" << from << "\" target=\"n" << to << "\"/>\n";
+  });
   out << "</graph></graphml>\n";
 }
 
 const auto formats = std::to_array<Format>({
-    {"numbers", write_numbers, [](igraph_t* g, FILE* in) { return igraph_read_graph_edgelist(g, in, 0, false); }},
-    {"names", write_names, [](igraph_t* g, FILE* in) { return igraph_read_graph_ncol(g, in, nullptr, true, IGRAPH_ADD_WEIGHTS_YES, false); }},
-    {"dimacs", write_dimacs, [](igraph_t* g, FILE* in) {
+    {"numbers", write_numbers,
+     [](igraph_t* g, FILE* in) { return igraph_read_graph_edgelist(g, in, 0, false); }},
+    {"names", write_names,
+     [](igraph_t* g, FILE* in) {
+       return igraph_read_graph_ncol(g, in, nullptr, true, IGRAPH_ADD_WEIGHTS_YES, false);
+     }},
+    {"dimacs", write_dimacs,
+     [](igraph_t* g, FILE* in) {
        igraph_vector_int_t labels;
        igraph_vector_int_init(&labels, 0);
-       const igraph_error_t status = igraph_read_graph_dimacs_flow(g, in, nullptr, &labels, nullptr, nullptr, nullptr, false);
+       const igraph_error_t status =
+           igraph_read_graph_dimacs_flow(g, in, nullptr, &labels, nullptr, nullptr, nullptr, false);
        igraph_vector_int_destroy(&labels);
        return status;
      }},
@@ -109,11 +123,13 @@ void compare(const Format& format, int runs, std::uint64_t edges, const std::str
     igraph_t peer;
     theirs.push_back(seconds_of([&] { format.peer(&peer, in.get()); }));
     // igraph keeps the few loops and parallel edges.
-    ensure(igraph_ecount(&peer) == static_cast<igraph_integer_t>(edges) && loaded.graph.edge_count() + 1000 > edges, "both read every edge");
+    ensure(igraph_ecount(&peer) == static_cast<igraph_integer_t>(edges) &&
+               loaded.graph.edge_count() + 1000 > edges,
+           "both read every edge");
     igraph_destroy(&peer);
   }
-  std::printf("%-8s %9lu edges   igraph %7.3f s   tacet %7.3f s   %5.2fx\n", format.name.data(), edges, median(theirs),
-              median(ours), median(theirs) / median(ours));
+  std::printf("%-8s %9lu edges   igraph %7.3f s   tacet %7.3f s   %5.2fx\n", std::string(format.name).c_str(),
+              edges, median(theirs), median(ours), median(theirs) / median(ours));
   std::fflush(stdout);
 }
 
@@ -124,7 +140,8 @@ int main(int argc, char** argv) {
   igraph_set_attribute_table(&igraph_cattribute_table);  // Or it would drop the names and the weights.
   for (int i = 4; i < argc; ++i) {
     const auto& formats = tacet::bench::formats;
-    const auto* format = std::find_if(formats.begin(), formats.end(), [&](const auto& known) { return known.name == argv[i]; });
+    const auto* format = std::find_if(formats.begin(), formats.end(),
+                                      [&](const auto& known) { return known.name == argv[i]; });
     tacet::ensure(format != formats.end(), "the format is one that bench/graph/run lists");
     tacet::bench::compare(*format, std::stoi(argv[1]), std::stoull(argv[2]), argv[3]);
   }

@@ -1,6 +1,7 @@
 #include <array>
 #include <charconv>
 #include <limits>
+#include <memory>
 
 #include "tacet/base/error.hpp"
 #include "tacet/graph/generators.hpp"
@@ -40,9 +41,10 @@ std::string usage_of(const Generator& generator) {
 
 std::uint64_t size_from(std::string_view text, const Generator& generator) {
   std::uint64_t size = 0;
-  const char* const last = text.data() + text.size();
-  const auto [stop, error] = std::from_chars(text.data(), last, size);
-  if (text.empty() || stop != last) throw UsageError("expected " + usage_of(generator) + ", in whole numbers");
+  const char* const last = std::to_address(text.end());
+  const auto [stop, error] = std::from_chars(std::to_address(text.begin()), last, size);
+  if (text.empty() || stop != last)
+    throw UsageError("expected " + usage_of(generator) + ", in whole numbers");
   return error == std::errc{} ? size : std::numeric_limits<std::uint64_t>::max();
 }
 
@@ -72,7 +74,8 @@ std::optional<Graph> generate(std::string_view description, std::uint64_t seed) 
 
 std::string generator_list() {
   std::string list;
-  for (const Generator& generator : generators) list.append(list.empty() ? "" : ", ").append(usage_of(generator));
+  for (const Generator& generator : generators)
+    list.append(list.empty() ? "" : ", ").append(usage_of(generator));
   return list;
 }
 

@@ -1,6 +1,7 @@
 #include "tacet/graph/names.hpp"
 
 #include <charconv>
+#include <memory>
 
 #include "tacet/graph/large.hpp"
 
@@ -15,7 +16,7 @@ Names Names::numbered_from(Node first) {
 void Names::append(std::string_view name) {
   text_.append(name);
   reserve_large(ends_, ends_.size() + 1);
-ends_.push_back(text_.size());
+  ends_.push_back(text_.size());
 }
 
 std::string Names::of(Node node) const {
@@ -25,9 +26,10 @@ std::string Names::of(Node node) const {
 std::optional<Node> Names::find(std::string_view name, Node node_count) const {
   if (ends_.empty()) {
     Node number = 0;
-    const char* const last = name.data() + name.size();
-    const auto [stop, error] = std::from_chars(name.data(), last, number);
-    const bool known = error == std::errc{} && stop == last && number >= first_ && number - first_ < node_count;
+    const char* const last = std::to_address(name.end());
+    const auto [stop, error] = std::from_chars(std::to_address(name.begin()), last, number);
+    const bool known =
+        error == std::errc{} && stop == last && number >= first_ && number - first_ < node_count;
     return known ? std::optional(number - first_) : std::nullopt;
   }
   for (Node node = 0; node < node_count; ++node) {

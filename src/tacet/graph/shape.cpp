@@ -27,21 +27,21 @@ std::vector<Node> sizes_by_root(const std::vector<Node>& roots) {
   return sizes;
 }
 
-Graph induced(const Graph& graph, const std::vector<Node>& component) {
+}  // namespace
+
+Graph subgraph(const Graph& graph, const std::vector<Node>& nodes) {
   std::vector<Node> position(graph.node_count());
-  for (Node i = 0; i < component.size(); ++i) position[component[i]] = i;
+  for (Node i = 0; i < nodes.size(); ++i) position[nodes[i]] = i;
   Builder builder;
   const Way way = graph.directed() ? Way::one : Way::both;
-  for (const Node node : component) {
+  for (const Node node : nodes) {
     for (Arc arc = graph.first_arc(node); arc < graph.first_arc(node + 1); ++arc) {
       if (way == Way::both && graph.head(arc) < node) continue;
       builder.add({position[node], position[graph.head(arc)]}, way, graph.weight(arc));
     }
   }
-  return std::move(builder).build(static_cast<Node>(component.size()), graph.names().select(component));
+  return std::move(builder).build(static_cast<Node>(nodes.size()), graph.names().select(nodes));
 }
-
-}  // namespace
 
 std::vector<Node> hops_from(const Graph& graph, Node source) {
   std::vector<Node> hops(graph.node_count(), unreachable);
@@ -85,7 +85,7 @@ Graph largest_component(Graph graph) {
   for (Node node = 0; node < graph.node_count(); ++node) {
     if (roots[node] == largest - sizes.begin()) component.push_back(node);
   }
-  return induced(graph, component);
+  return subgraph(graph, component);
 }
 
 bool is_complete(const Graph& graph) {

@@ -27,6 +27,9 @@ struct Components {
 // Keeps the nodes' order, names and weights. Of equally large components, the first is taken.
 [[nodiscard]] Graph largest_component(Graph graph);
 
+// The graph on `nodes`, in that order. They must be whole components.
+[[nodiscard]] Graph subgraph(const Graph& graph, const std::vector<Node>& nodes);
+
 [[nodiscard]] bool is_complete(const Graph& graph);
 
 }  // namespace tacet::graph

@@ -23,7 +23,8 @@ class RankedSet {
     Node count = 0;
     for (Node i = 0; i < words_.size(); ++i) {
       before_word_.push_back(count);
-      for (std::uint64_t rest = words_[i]; rest != 0; rest &= rest - 1, ++count) visit(i * 64 + std::countr_zero(rest));
+      for (std::uint64_t rest = words_[i]; rest != 0; rest &= rest - 1, ++count)
+        visit(i * 64 + std::countr_zero(rest));
     }
   }
 
@@ -37,6 +38,22 @@ class RankedSet {
   std::vector<std::uint64_t> words_;
   std::vector<Node> before_word_;
 };
+
+// Denser graphs have short paths and no regions to find.
+bool is_sparse_and_scattered(const graph::Graph& graph, const Partition& partition) {
+  constexpr std::uint64_t highest_mean_degree = 10;
+  constexpr Node sample_size = 1000;
+  if (graph.arc_count() > highest_mean_degree * graph.node_count()) return false;
+  std::uint64_t arcs = 0;
+  std::uint64_t crossing = 0;
+  for (Node node = 0; node < graph.node_count(); node += graph.node_count() / sample_size + 1) {
+    for (const Node neighbour : graph.neighbours(node)) {
+      ++arcs;
+      if (partition.place_of(neighbour).owner != partition.place_of(node).owner) ++crossing;
+    }
+  }
+  return crossing > arcs / 10;
+}
 
 }  // namespace
 
@@ -52,10 +69,33 @@ Node Partition::node_at(Place place) const {
   return (place.index / block_size_ * ranks_ + place.owner) * block_size_ + place.index % block_size_;
 }
 
+std::vector<Node> order_by_region(const graph::Graph& graph, const Partition& partition) {
+  if (!is_sparse_and_scattered(graph, partition)) return {};
+  // Each block is a breadth-first ball around the first node that is still free.
+  std::vector<Node> order;
+  std::vector<bool> taken(graph.node_count());
+  const auto take = [&](Node node) {
+    taken[node] = true;
+    order.push_back(node);
+  };
+  for (Node centre = 0; centre < graph.node_count(); ++centre) {
+    if (taken[centre]) continue;
+    std::size_t next = order.size();
+    for (take(centre); next < order.size() && order.size() % partition.block_size() != 0; ++next) {
+      for (const Node neighbour : graph.neighbours(order[next])) {
+        if (!taken[neighbour] && order.size() % partition.block_size() != 0) take(neighbour);
+      }
+    }
+  }
+  return order;
+}
+
 Slice slice_at(const graph::Graph& graph, const Partition& partition, Node first) {
-  const Node block_end = std::min(graph.node_count(), (first / partition.block_size() + 1) * partition.block_size());
+  const Node block_end =
+      std::min(graph.node_count(), (first / partition.block_size() + 1) * partition.block_size());
   Slice slice;
-  for (Node node = first; node < block_end && slice.degrees.size() + slice.heads.size() < slice_entries; ++node) {
+  for (Node node = first; node < block_end && slice.degrees.size() + slice.heads.size() < slice_entries;
+       ++node) {
     slice.degrees.push_back(graph.degree(node));
     slice.heads.insert(slice.heads.end(), graph.neighbours(node).begin(), graph.neighbours(node).end());
     slice.weights.insert(slice.weights.end(), graph.weights(node).begin(), graph.weights(node).end());
@@ -64,9 +104,9 @@ Slice slice_at(const graph::Graph& graph, const Partition& partition, Node first
 }
 
 void Shard::append(const Slice& slice) {
-graph::reserve_large(first_arc, first_arc.size() + slice.degrees.size());
-graph::reserve_large(heads, heads.size() + slice.heads.size());
-graph::reserve_large(weights, weights.size() + slice.weights.size());
+  graph::reserve_large(first_arc, first_arc.size() + slice.degrees.size());
+  graph::reserve_large(heads, heads.size() + slice.heads.size());
+  graph::reserve_large(weights, weights.size() + slice.weights.size());
   for (const Node degree : slice.degrees) first_arc.push_back(first_arc.back() + degree);
   heads.insert(heads.end(), slice.heads.begin(), slice.heads.end());
   weights.insert(weights.end(), slice.weights.begin(), slice.weights.end());

@@ -37,6 +37,11 @@ class Partition {
   Node block_size_ = 1;
 };
 
+// A map whose numbering ignores its geography would send an offer at nearly every step of a long path, and
+// the ranks would run ahead on poor labels. For such a graph, the nodes in an order that makes each block a
+// compact region; for any other, nothing.
+[[nodiscard]] std::vector<Node> order_by_region(const graph::Graph& graph, const Partition& partition);
+
 // Consecutive nodes of one block, on their way to their owner.
 struct Slice {
   std::vector<Node> degrees;

@@ -6,6 +6,7 @@
 
 #include "tacet/base/error.hpp"
 #include "tacet/graph/large.hpp"
+#include "tacet/graph/shape.hpp"
 #include "tacet/job/frontier.hpp"
 #include "tacet/job/shard.hpp"
 
@@ -61,10 +62,19 @@ class Solver {
       throw UsageError("rank 0 needs a graph, and a source that is one of its nodes");
     }
     const Partition partition(problem.graph->node_count(), job_.size());
-    job_.broadcast(Plan{partition, problem.source, problem.keep_distances});
+    order_ = order_by_region(*problem.graph, partition);
+    if (order_.empty()) return deal(*problem.graph, {partition, problem.source, problem.keep_distances});
+    const auto source =
+        static_cast<Node>(std::find(order_.begin(), order_.end(), problem.source) - order_.begin());
+    deal(graph::subgraph(*problem.graph, order_), {partition, source, problem.keep_distances});
+  }
+
+  void deal(const graph::Graph& graph, const Plan& plan) {
+    const Partition& partition = plan.partition;
+    job_.broadcast(plan);
     for (Node first = 0; first < partition.nodes();) {
       if (progress_) progress_("dealing nodes", first, partition.nodes());
-      const Slice slice = slice_at(*problem.graph, partition, first);
+      const Slice slice = slice_at(graph, partition, first);
       job_.send(partition.place_of(first).owner, slice);
       first += static_cast<Node>(slice.degrees.size());
     }
@@ -134,8 +144,10 @@ class Solver {
 
   void collect(const Distances& distances, Rank from) {
     all_distances_.resize(plan_.partition.nodes());
-    for (Node index = 0; index < distances.size(); ++index)
-      all_distances_[plan_.partition.node_at({from, index})] = distances[index];
+    for (Node index = 0; index < distances.size(); ++index) {
+      const Node node = plan_.partition.node_at({from, index});
+      all_distances_[order_.empty() ? node : order_[node]] = distances[index];
+    }
   }
 
   SsspResult add_up() {
@@ -171,6 +183,7 @@ class Solver {
   std::optional<Frontier> frontier_;
   std::vector<Label> scratch_;
   std::uint64_t visits_ = 0;
+  std::vector<Node> order_;  // On rank 0, if it dealt the nodes in another order than the graph's.
   std::vector<double> all_distances_;
 };
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <charconv>
+#include <memory>
 
 namespace tacet::graph {
 namespace {
@@ -31,8 +32,8 @@ std::optional<double> real_number(std::string_view text) {
     return static_cast<double>(*whole);
   if (text.starts_with('+')) text.remove_prefix(1);
   double value = 0;
-  const char* const last = text.data() + text.size();
-  const auto [stop, error] = std::from_chars(text.data(), last, value);
+  const char* const last = std::to_address(text.end());
+  const auto [stop, error] = std::from_chars(std::to_address(text.begin()), last, value);
   return error == std::errc{} && stop == last ? std::optional(value) : std::nullopt;
 }
 
