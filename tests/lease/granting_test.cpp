@@ -87,6 +87,7 @@ TEST(LeaseGranting, ExactlyOneOfSimultaneousAttemptsWins) {
     ScriptedCluster cluster(
         {.members = members, .askers = 2, .seed = seed, .delay = sim::Delay::exponential(1)});
     std::vector<Client> rivals;
+    rivals.reserve(2 * (members + 2));
     for (NodeId host = 0; host < 2 * (members + 2); ++host)
       rivals.push_back(cluster.ask(host / 2, attempt()));
     cluster.run(80 * millisecond);

@@ -52,7 +52,7 @@ bool is_sound(const Config& config, Peer from, const Message& message) {
                     message);
 }
 
-const Config& checked(const Config& config) {
+Config checked(const Config& config) {
   if (config.members < 1 || config.members > max_members) {
     throw UsageError("a cluster has 1 to " + std::to_string(max_members) + " voting members");
   }
