@@ -35,7 +35,8 @@ TEST(SparseCounts, AgreesWithAMap) {
     const auto node = static_cast<NodeId>(random.below(200));
     const std::int64_t change = random.chance(0.5) ? 1 : -1;
     counts.add(node, change);
-    if ((expected[node] += change) == 0) expected.erase(node);
+    expected[node] += change;
+    if (expected[node] == 0) expected.erase(node);
     if (step % 500 != 0) continue;
     std::vector<std::pair<NodeId, std::int64_t>> entries;
     for (const auto [at, count] : counts.entries()) entries.emplace_back(at, count);

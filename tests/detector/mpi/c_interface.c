@@ -74,8 +74,9 @@ static void phases_lose_nothing(const char* algorithm, long phases) {
         MPI_Recv(&task, sizeof task, MPI_BYTE, status.MPI_SOURCE, status.MPI_TAG, MPI_COMM_WORLD, &status);
         CHECK(tacet_received(detector, status.MPI_SOURCE) == 0);
         run_task(detector, task);
-      } else if ((done = tacet_idle(detector)) == 0 && ++misses % 200 == 0) {
-        nap();
+      } else {
+        done = tacet_idle(detector);
+        if (!done && ++misses % 200 == 0) nap();
       }
     }
     int64_t expected = 0, counted;
@@ -124,6 +125,29 @@ static void errors_return_when_asked(int thread_level) {
   /* Rank 0 leaves a phase early, which the others must hear of. */
   if (rank != 0) CHECK(wait_gently(detector, NULL, NULL) == TACET_ERR_FAILED);
   tacet_detector_free(detector);
+  MPI_Comm_free(&comm);
+}
+
+static char handled[MPI_MAX_ERROR_STRING];
+
+static void keep_error_text(MPI_Comm* comm, int* code, ...) {
+  int length;
+  (void)comm;
+  MPI_Error_string(*code, handled, &length);
+}
+
+static void the_error_handler_learns_the_cause(void) {
+  MPI_Comm comm;
+  MPI_Errhandler handler;
+  tacet_detector* detector;
+  MPI_Comm_dup(MPI_COMM_WORLD, &comm);
+  MPI_Comm_create_errhandler(keep_error_text, &handler);
+  MPI_Comm_set_errhandler(comm, handler);
+  tacet_detector_create(comm, NULL, &detector);
+  CHECK(tacet_sent(detector, ranks) == TACET_ERR_USAGE);
+  CHECK(strstr(handled, "tacet: there is no rank") != NULL);
+  tacet_detector_free(detector);
+  MPI_Errhandler_free(&handler);
   MPI_Comm_free(&comm);
 }
 
@@ -227,8 +251,9 @@ static void send_while_idle(void) {
   tacet_detector_create(MPI_COMM_WORLD, NULL, &detector);
   tacet_sent(detector, 0);
   tacet_idle(detector);
+  fputs("idle\n", stderr);
   tacet_sent(detector, 0);
-  puts("survived");
+  fputs("survived\n", stderr);
 }
 
 int main(int argc, char** argv) {
@@ -248,6 +273,7 @@ int main(int argc, char** argv) {
   } else {
     its_traffic_never_meets_the_programs();
     errors_return_when_asked(level);
+    the_error_handler_learns_the_cause();
     a_topology_declares_the_neighbours();
     a_deadline_gives_a_report();
   }

@@ -22,11 +22,10 @@ expect() {
   auto echo-time echo-priority four-counter two-wave safra dijkstra-scholten credit
 
 # An error is fatal by default. A process that dies under mpirun may lose its last words, so this one is alone.
-if said=$("$folder/c_interface" fatal 2>&1); then
-  echo "sending while idle was not fatal: $said"
+if said=$("$folder/c_interface" fatal 2>&1) || ! grep -qx idle <<<"$said" || grep -qx survived <<<"$said"; then
+  echo "sending while idle was not what ended the process: $said"
   exit 1
 fi
-grep -q "cannot send while it is idle" <<<"$said" || { echo "the error lacks its cause: $said"; exit 1; }
 
 expect "59542 steps" "$mpirun" -n 2 "$folder/collatz"
 expect $'4 hops\n8 hops\n12 hops' "$mpirun" -n 2 "$folder/relay"

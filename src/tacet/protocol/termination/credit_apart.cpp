@@ -60,7 +60,8 @@ void CreditApart::take_due_shares(const Site& site, Credit::Out& out) {
     const auto& [from, share] = waiting;
     const auto arrived = uncovered_.find(from);
     if (arrived == uncovered_.end() || arrived->second < share.messages) return false;
-    if ((arrived->second -= share.messages) == 0) uncovered_.erase(arrived);
+    arrived->second -= share.messages;
+    if (arrived->second == 0) uncovered_.erase(arrived);
     credit_.received(site, from, share.credit, out);
     return true;
   });

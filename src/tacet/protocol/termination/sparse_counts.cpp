@@ -22,8 +22,9 @@ void SparseCounts::add(NodeId node, std::int64_t count) {
   const auto place = std::lower_bound(entries_.begin(), entries_.end(), entry, by_node);
   if (place == entries_.end() || place->node != node) {
     entries_.insert(place, entry);
-  } else if ((place->count += count) == 0) {
-    entries_.erase(place);
+  } else {
+    place->count += count;
+    if (place->count == 0) entries_.erase(place);
   }
 }
 
@@ -43,8 +44,9 @@ void SparseCounts::merge_tail() {
   for (const NodeCount entry : entries_) {
     if (kept == 0 || entries_[kept - 1].node != entry.node) {
       entries_[kept++] = entry;
-    } else if ((entries_[kept - 1].count += entry.count) == 0) {
-      --kept;
+    } else {
+      entries_[kept - 1].count += entry.count;
+      if (entries_[kept - 1].count == 0) --kept;
     }
   }
   entries_.resize(kept);

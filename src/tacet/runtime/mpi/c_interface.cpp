@@ -124,7 +124,7 @@ int create(MPI_Comm comm, const char* algorithm, const auto& list_neighbours, ta
   }
 }
 
-int create_from(tacet_detector* from, tacet_detector** out, const auto& make) noexcept {
+int create_from(tacet_detector* from, tacet_detector** out, const auto& make) {
   return guard(from, [&](Detector& detector) {
     given(out, "the place for the detector") = nullptr;
     *out = new tacet_detector{from->comm, from->neighbours, from->transport, make(detector)};

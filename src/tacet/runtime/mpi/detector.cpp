@@ -68,17 +68,17 @@ std::optional<std::vector<Rank>> topology_neighbours(MPI_Comm communicator) {
 }
 
 bool wait_or_receive(Detector& detector, MPI_Request& request, MPI_Status* status) {
-  auto* transport = dynamic_cast<MpiTransport*>(&detector.transport());
-  if (transport == nullptr) throw UsageError("wait_or_receive needs a detector on an MpiTransport");
-  for (Idler idler(*transport);;) {
-    if (runtime::has_arrived(request, status)) return false;
-    if (detector.idle()) return true;
-    if (!detector.awaits_message()) {
+  if (runtime::has_arrived(request, status)) return false;
+  for (Idler idler(detector.transport()); !detector.idle();) {
+    auto* transport = dynamic_cast<MpiTransport*>(&detector.transport());
+    if (transport != nullptr && detector.awaits_message()) {
+      if (transport->wait_any(request, status)) return false;
+    } else {
+      if (runtime::has_arrived(request, status)) return false;
       detector.pause(idler);
-    } else if (transport->wait_any(request, status)) {
-      return false;
     }
   }
+  return true;
 }
 
 }  // namespace tacet
