@@ -99,8 +99,10 @@ void contend_as(int client, Lock& lock, Arena& arena, int clients, double second
     if (elapsed >= seconds) return;
     if (turn != warm_up_turns) continue;
     // It stands aside until all are ready, or an unfair lock could keep the others from ever being so.
-    if (++arena.ready == clients) arena.start = now();
-    while (arena.ready < clients) ::usleep(1000);
+    // With many clients each looks seldom, or the looking would take the whole core.
+    const useconds_t pause = 200 * clients;
+    if (++arena.ready == clients) arena.start = now() + (pause * 1e-6);
+    while (arena.ready < clients) ::usleep(pause);
   }
 }
 

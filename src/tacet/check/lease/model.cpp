@@ -10,13 +10,15 @@
 
 #include "tacet/base/describe.hpp"
 #include "tacet/base/wire.hpp"
-#include "tacet/model/lease_judge.hpp"
+#include "tacet/check/lease/world.hpp"
 
 namespace tacet::check {
 namespace {
 
 using Client = LeaseHost::Client;
 using Kind = LeaseInput::Kind;
+using Letter = LeaseLetter;
+using World = LeaseWorld;
 using lease::Outcome;
 using lease::Peer;
 
@@ -26,30 +28,6 @@ constexpr lease::Time ticks_to_recover = 12;
 enum Sight : std::uint8_t { grant, yield, renewal, lapse, busy, adoption, votes_learned, sharing };
 constexpr std::array sight_names{"grant", "yield",    "renewal",       "lapse",
                                  "busy",  "adoption", "votes learned", "sharing"};
-
-struct Letter {
-  Peer from = 0;
-  Peer to = 0;
-  std::uint32_t message = 0;
-  TACET_FIELDS(from, to, message);
-
-  std::pair<Peer, Peer> link() const { return {from, to}; }
-  bool touches(Peer host) const { return from == host || to == host; }
-};
-
-struct World {
-  std::vector<std::uint32_t> hosts;
-  // By link, and in order of sending on each.
-  std::vector<Letter> letters;
-  // One bit for each pair of hosts whose link is cut.
-  std::uint32_t cut = 0;
-  lease::Time now = 0;
-  LeaseTrouble left;
-  // When the faults stopped, if they have.
-  std::optional<lease::Time> mended_at;
-  model::LeaseJudge judge;
-  TACET_FIELDS(hosts, letters, cut, now, left, mended_at, judge);
-};
 
 std::uint32_t pair_bit(Peer a, Peer b) { return 1U << ((std::min(a, b) * 5) + std::max(a, b)); }
 
