@@ -10,6 +10,13 @@
 #include "tacet/job/work_pool.hpp"
 
 namespace tacet::job {
+
+struct WalkTask {
+  std::string directory;
+  std::string names;  // Each ends in a zero byte. With none, the task is to list the directory.
+  TACET_FIELDS(directory, names);
+};
+
 namespace {
 
 enum Slot : std::uint32_t { files, directories, bytes, steals };
@@ -17,12 +24,6 @@ enum Slot : std::uint32_t { files, directories, bytes, steals };
 // Listing a name costs far less than asking for its size. So one rank lists a directory, and sets aside the
 // names in bundles that any rank may take: one huge directory is shared too.
 constexpr std::size_t names_per_bundle = 128;
-
-struct Task {
-  std::string directory;
-  std::string names;  // Each ends in a zero byte. With none, the task is to list the directory.
-  TACET_FIELDS(directory, names);
-};
 
 using Problem = std::string;
 
@@ -62,7 +63,7 @@ class Walker {
     if (errno != ENOENT) job_.send(0, cause(directory));
   }
 
-  void begin(Task task) {
+  void begin(WalkTask task) {
     auto directory = Directory::open(task.directory);
     if (!directory) {
       failed_in(task.directory);
@@ -126,8 +127,8 @@ class Walker {
             .cost = cost};
   }
 
-  Job<Hungry, std::vector<Task>, Problem> job_;
-  WorkPool<Task, decltype(job_)> pool_;
+  Job<Hungry, std::vector<WalkTask>, Problem> job_;
+  WorkPool<WalkTask, decltype(job_)> pool_;
   std::optional<Directory> listing_;
   std::string listing_path_;
   WalkResult own_;

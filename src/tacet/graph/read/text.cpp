@@ -61,7 +61,9 @@ bool Fields::take_quoted(std::string_view line, std::size_t& at) {
   unquoted_.reserve(line.size());  // Once for each line, so that earlier fields stay where they are.
   const std::size_t begin = unquoted_.size();
   for (++at; at < line.size(); ++at) {
-    if (is_quote(line[at]) && (++at == line.size() || !is_quote(line[at]))) {
+    const bool quote = is_quote(line[at]);
+    if (quote) ++at;
+    if (quote && (at == line.size() || !is_quote(line[at]))) {
       fields_.push_back(trimmed(std::string_view(unquoted_).substr(begin)));
       return true;
     }
