@@ -13,7 +13,7 @@
 #define TACET_FIELDS(...)                               \
   auto fields() { return std::tie(__VA_ARGS__); }       \
   auto fields() const { return std::tie(__VA_ARGS__); } \
-  static constexpr std::string_view field_names = #__VA_ARGS__
+  [[maybe_unused]] static constexpr std::string_view field_names = #__VA_ARGS__
 
 namespace tacet {
 
