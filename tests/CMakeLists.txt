@@ -1,4 +1,5 @@
 find_package(GTest REQUIRED)
+add_custom_target(threaded-tests)
 
 # tacet_test(NAME [FOLDERS dir...] [SOURCES file...] [LIBRARIES lib...] [LABELS label...])
 # The GoogleTest program build/tests/test_NAME, run by ctest as one test. The label "threads" puts it in the
@@ -17,6 +18,9 @@ function(tacet_test name)
   set_target_properties(test_${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
   add_test(NAME ${name} COMMAND test_${name} --gtest_brief=1)
   set_tests_properties(${name} PROPERTIES TIMEOUT 600 LABELS "${arg_LABELS}")
+  if(threads IN_LIST arg_LABELS)
+    add_dependencies(threaded-tests test_${name})
+  endif()
 endfunction()
 
 # tacet_script_test(NAME SCRIPT [ARGUMENT...])

@@ -29,7 +29,7 @@ class Recorder {
     if (const auto message = step.received ? claim(*step.received) : std::nullopt) {
       trace_.begin_delivery(now(), *message);
     } else {
-      trace_.begin_step(now(), step.node, step.command);
+      trace_.begin_step(now(), step.node, "takes the step: " + step.command);
     }
     if (opens_loop) trace_.note("from here on, the run repeats");
     for (const std::string& outcome : step.outcomes) trace_.note(outcome);
@@ -37,7 +37,7 @@ class Recorder {
     // A step of a trace belongs to one node, and a link's change reaches two.
     for (std::uint32_t node = 0; node < trace_.names.size(); ++node) {
       if (node == step.node || std::ranges::count(step.sent, node, &Transfer::from) == 0) continue;
-      trace_.begin_step(now(), node, step.command);
+      trace_.begin_step(now(), node, "takes the step: " + step.command);
       finish(step, node, after);
     }
   }

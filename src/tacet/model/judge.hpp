@@ -15,6 +15,7 @@ enum class Fault : std::uint8_t {
   left_engaged,
   second_holder,
   deadlock,
+  livelock,
 };
 
 // Whether something good fails to happen, as opposed to something bad happening.
@@ -36,6 +37,8 @@ constexpr std::string_view to_text(Fault fault) {
       return "two nodes hold the lock";
     case Fault::deadlock:
       return "a node waits, and nothing more can happen";
+    case Fault::livelock:
+      return "messages go on and on, and no node enters";
     case Fault::none:
       break;
   }

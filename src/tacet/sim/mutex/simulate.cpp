@@ -67,7 +67,7 @@ class Experiment {
     }
     if (trial.fault() != model::Fault::none) {
       return {.fault = std::string(to_text(trial.fault())),
-              .stuck = trial.fault() != model::Fault::second_holder};
+              .stuck = is_stall(trial.fault())};
     }
     const auto tallies = trial.nodes().tallies();
     return {.tallies = {tallies.begin(), tallies.end()}, .figures = trial.accountant().figures()};

@@ -80,7 +80,7 @@ const MutexTrial::Step& MutexTrial::settle(NodeId node, double now) {
                      " messages are in flight; lower --nodes or --load");
   }
   if (step_.granted) enter(node, now);
-  if (++steps_since_entry_ > patience_) fault_ = model::Fault::deadlock;
+  if (++steps_since_entry_ > patience_) fault_ = model::Fault::livelock;
   if (trace_ != nullptr) record(node);
   return step_;
 }
