@@ -22,8 +22,7 @@ constexpr int most_messages_per_poll = 256;
 constexpr const char* nested_label = "a nested scope";
 
 void check_rank(Rank rank, Rank size) {
-  if (rank >= 0 && rank < size) return;
-  throw UsageError("there is no rank " + std::to_string(rank) + " among " + std::to_string(size));
+  if (rank < 0 || rank >= size) throw_no_such_rank(rank, size);
 }
 
 Phases::Setup setup_for(const Transport& transport, const DetectorOptions& options) {
