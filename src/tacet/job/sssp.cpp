@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <limits>
 #include <optional>
+#include <thread>
 
 #include "tacet/base/error.hpp"
 #include "tacet/graph/large.hpp"
@@ -18,6 +19,7 @@ enum Slot : std::uint32_t { reached, distance_sum, farthest, visits };
 constexpr double infinity = std::numeric_limits<double>::infinity();
 constexpr std::size_t arcs_per_step = 1024;
 constexpr std::size_t labels_at_once = 64;
+constexpr std::uint64_t steps_per_yield = 4;
 
 struct Plan {
   Partition partition;
@@ -102,6 +104,9 @@ class Solver {
       }
       work += labels.size() + visit(labels);
     }
+    // Where ranks share a core, one that ran for a whole time slice would get far ahead of the offers that
+    // the others have yet to make, and would have to do its work again.
+    if (job_.size() > 1 && ++steps_ % steps_per_yield == 0) std::this_thread::yield();
     return true;
   }
 
@@ -183,6 +188,7 @@ class Solver {
   std::optional<Frontier> frontier_;
   std::vector<Label> scratch_;
   std::uint64_t visits_ = 0;
+  std::uint64_t steps_ = 0;
   std::vector<Node> order_;  // On rank 0, if it dealt the nodes in another order than the graph's.
   std::vector<double> all_distances_;
 };
