@@ -7,8 +7,9 @@ prefix=tacet-tcp-$$
 peers=10.9.0.1:7000,10.9.0.2:7000,10.9.0.3:7000
 pids=()
 
-if ! ip netns add "$prefix-0" 2>/dev/null; then
-  echo "skipped: cannot create network namespaces"
+if ! { ip netns add "$prefix-0" && ip netns exec "$prefix-0" true; } 2>/dev/null; then
+  ip netns delete "$prefix-0" 2>/dev/null || true
+  echo "skipped: cannot create and enter network namespaces"
   exit 77
 fi
 scratch=$(mktemp -d)
