@@ -129,7 +129,7 @@ class Rounds {
 
 Timing dijkstra(const graph::Graph& graph, Node source) {
   std::vector<double> best;
-graph::resize_large(best, graph.node_count(), infinity);
+  graph::resize_large(best, graph.node_count(), infinity);
   using Label = std::pair<double, Node>;
   const auto farther = [](const Label& a, const Label& b) { return a.first > b.first; };
   std::priority_queue<Label, std::vector<Label>, decltype(farther)> queue;

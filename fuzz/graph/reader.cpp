@@ -33,7 +33,8 @@ std::optional<Graph> read(std::string_view text, const LoadOptions& options) {
 void check(const Graph& graph) {
   for (Node node = 0; node < graph.node_count(); ++node) {
     const auto neighbours = graph.neighbours(node);
-    ensure(std::adjacent_find(neighbours.begin(), neighbours.end(), std::greater_equal()) == neighbours.end(), "neighbours ascend");
+    ensure(std::adjacent_find(neighbours.begin(), neighbours.end(), std::greater_equal()) == neighbours.end(),
+           "neighbours ascend");
     for (const Node other : neighbours) {
       ensure(other != node && other < graph.node_count(), "a neighbour is another node");
       const auto back = graph.neighbours(other);
@@ -62,6 +63,7 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
   std::string windows;
   for (const char c : text) windows.append(c == '\n' ? "\r" : "").push_back(c);
   const auto again = read(windows, options);
-  ensure(again && again->node_count() == graph->node_count() && again->arc_count() == graph->arc_count(), "line ends do not matter");
+  ensure(again && again->node_count() == graph->node_count() && again->arc_count() == graph->arc_count(),
+         "line ends do not matter");
   return 0;
 }

@@ -65,7 +65,9 @@ TEST(Uts, AgreesWithPlainRecursionWithEveryDetector) {
     const std::uint64_t expected = size_below(tree, tree.root());
     ASSERT_GT(expected, 10'000U);
     for (const std::string& detector : detector_names()) {
-      EXPECT_EQ(on_ranks(5, [&](Transport& transport) { return uts(transport, tree, {detector}); }).nodes, expected) << detector;
+      EXPECT_EQ(on_ranks(5, [&](Transport& transport) { return uts(transport, tree, {detector}); }).nodes,
+                expected)
+          << detector;
     }
   }
 }
@@ -73,7 +75,9 @@ TEST(Uts, AgreesWithPlainRecursionWithEveryDetector) {
 class Walk : public ::testing::Test {
  protected:
   void SetUp() override { ASSERT_NE(mkdtemp(top.data()), nullptr); }
-  void TearDown() override { EXPECT_EQ(std::system(("chmod -R u+rwx '" + top + "' && rm -rf '" + top + "'").c_str()), 0); }
+  void TearDown() override {
+    EXPECT_EQ(std::system(("chmod -R u+rwx '" + top + "' && rm -rf '" + top + "'").c_str()), 0);
+  }
 
   void make_directory(const std::string& name) const { ASSERT_EQ(mkdir((top + name).c_str(), 0755), 0); }
 
@@ -134,7 +138,9 @@ TEST_F(Walk, ReportsWhatItCannotRead) {
   make_directory("/closed");
   make_directory("/blind");
   for (const char* name : {"/closed/a", "/blind/b", "/blind/c", "/d"}) make_file(AT_FDCWD, top + name, 5);
-  ASSERT_EQ(chmod(top.c_str(), 0755) | chmod((top + "/closed").c_str(), 0) | chmod((top + "/blind").c_str(), 0444), 0);
+  ASSERT_EQ(
+      chmod(top.c_str(), 0755) | chmod((top + "/closed").c_str(), 0) | chmod((top + "/blind").c_str(), 0444),
+      0);
   const WalkResult result = on_ranks(3, [&](Transport& transport) {
     // Root may read anything. For other users this does nothing.
     constexpr uid_t nobody = 65534;
@@ -143,7 +149,8 @@ TEST_F(Walk, ReportsWhatItCannotRead) {
   });
   setfsuid(geteuid());
   if (result.files == 4) GTEST_SKIP() << "this user cannot be kept out of a directory";
-  EXPECT_THAT(result.problems, ::testing::ElementsAre(top + "/blind: Permission denied", top + "/closed: Permission denied"));
+  EXPECT_THAT(result.problems,
+              ::testing::ElementsAre(top + "/blind: Permission denied", top + "/closed: Permission denied"));
   EXPECT_EQ(result.directories, 3U);
   EXPECT_EQ(result.files, 3U);
   EXPECT_EQ(result.bytes, 5U);
@@ -151,7 +158,8 @@ TEST_F(Walk, ReportsWhatItCannotRead) {
 
 TEST_F(Walk, RefusesATopThatIsNoDirectory) {
   make_file(AT_FDCWD, top + "/file", 0);
-  for (const std::string& path : {top + "/file", top + "/absent", std::string()}) EXPECT_THROW(walked(path), UsageError);
+  for (const std::string& path : {top + "/file", top + "/absent", std::string()})
+    EXPECT_THROW(walked(path), UsageError);
 }
 
 }  // namespace

@@ -1,9 +1,9 @@
 #include "tacet/check/catalogue.hpp"
 
 #include "tacet/check/exclusion.hpp"
+#include "tacet/check/lease/family.hpp"
 #include "tacet/check/phases.hpp"
 #include "tacet/check/termination.hpp"
-#include "tacet/check/lease/family.hpp"
 
 namespace tacet::check {
 

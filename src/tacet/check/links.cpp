@@ -103,7 +103,8 @@ std::vector<Links> connected_graphs(std::uint32_t nodes) {
     }
     if (std::ranges::count(part, part[0]) == nodes) graphs.push_back(std::move(graph));
   }
-  std::ranges::sort(graphs, {}, [](const Links& graph) { return std::pair(graph.pairs.size(), graph.pairs); });
+  std::ranges::sort(graphs, {},
+                    [](const Links& graph) { return std::pair(graph.pairs.size(), graph.pairs); });
   return graphs;
 }
 

@@ -22,8 +22,8 @@ Finding TerminationModel::judge_quiet(const World& world, const Census& census) 
     return finding(fault, "engaged: " + list(world, [](const Local& local) { return role(local).engaged; }));
   }
   const Spent spent = Spent::in(world);
-  const bool can_go_on =
-      std::ranges::any_of(members(census.initiators), [&](NodeId node) { return role(*world.nodes[node]).may_start; });
+  const bool can_go_on = std::ranges::any_of(members(census.initiators),
+                                             [&](NodeId node) { return role(*world.nodes[node]).may_start; });
   model::TerminationTruth truth = census.truth;
   truth.informed = census.answered;  // A report of a partition stands in for the verdict.
   if (const model::Fault fault = truth.judge_end(); fault != model::Fault::none) {

@@ -39,7 +39,8 @@ void move_down(std::vector<T>& values, std::size_t from, std::size_t to, std::si
 }  // namespace
 
 void Builder::drop_weights() {
-  one_way_.weights.clear(); two_way_.weights.clear();
+  one_way_.weights.clear();
+  two_way_.weights.clear();
 }
 
 void Builder::for_each_arc(auto visit) const {
@@ -81,9 +82,10 @@ void Builder::merge_parallel_arcs(Graph& graph) {
     const Arc first = graph.first_arc(node);
     const auto heads = std::span(graph.heads_).subspan(first, graph.degree(node));
     std::size_t kept = heads.size();
-if (std::adjacent_find(heads.begin(), heads.end(), std::greater_equal()) != heads.end()) {
-kept = graph.weighted() ? tidy_row(heads, std::span(graph.weights_).subspan(first, kept), scratch) : tidy_row(heads);
-}
+    if (std::adjacent_find(heads.begin(), heads.end(), std::greater_equal()) != heads.end()) {
+      kept = graph.weighted() ? tidy_row(heads, std::span(graph.weights_).subspan(first, kept), scratch)
+                              : tidy_row(heads);
+    }
     move_down(graph.heads_, first, total, kept);
     if (graph.weighted()) move_down(graph.weights_, first, total, kept);
     graph.first_arc_[node] = total;

@@ -24,13 +24,14 @@ class Builder {
     List& list = way == Way::one ? one_way_ : two_way_;
     if (weight != 1.0) {
       reserve_large(list.weights, list.edges.size() + 1);
-list.weights.resize(list.edges.size(), 1.0);
+      list.weights.resize(list.edges.size(), 1.0);
       list.weights.push_back(weight);
     }
     reserve_large(list.edges, list.edges.size() + 1);
-list.edges.push_back(edge); }
+    list.edges.push_back(edge);
+  }
 
-void expect_two_way(std::size_t edges) { reserve_large(two_way_.edges, edges); }
+  void expect_two_way(std::size_t edges) { reserve_large(two_way_.edges, edges); }
 
   [[nodiscard]] std::uint64_t size() const { return one_way_.edges.size() + two_way_.edges.size(); }
 

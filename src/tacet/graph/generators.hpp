@@ -20,8 +20,8 @@ namespace tacet::graph {
 [[nodiscard]] Graph torus(std::uint64_t rows, std::uint64_t columns);
 [[nodiscard]] Graph hypercube(std::uint64_t dimensions);
 
-// Exactly `edges` edges: a random spanning tree, then uniformly chosen ones. With fewer than `nodes` - 1 it is
-// a forest.
+// Exactly `edges` edges: a random spanning tree, then uniformly chosen ones. With fewer than `nodes` - 1 it
+// is a forest.
 [[nodiscard]] Graph random_connected(std::uint64_t nodes, std::uint64_t edges, std::uint64_t seed);
 
 // Barabasi and Albert's preferential attachment: each new node links to `links` earlier ones. The nodes are

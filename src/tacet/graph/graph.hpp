@@ -34,7 +34,7 @@ class Graph {
   // The arc to `neighbours(node)[0]`, for arrays with an entry for each arc. `node` may be `node_count()`.
   [[nodiscard]] Arc first_arc(Node node) const { return first_arc_[node]; }
   [[nodiscard]] std::span<const Arc> first_arcs() const { return first_arc_; }
-[[nodiscard]] Node degree(Node node) const { return first_arc_[node + 1] - first_arc_[node]; }
+  [[nodiscard]] Node degree(Node node) const { return first_arc_[node + 1] - first_arc_[node]; }
   [[nodiscard]] Node head(Arc arc) const { return heads_[arc]; }
 
   // In ascending order, without repeats, and never `node` itself.
@@ -47,12 +47,15 @@ class Graph {
 
   // Runs beside `neighbours(node)`. Empty in a graph without weights.
   [[nodiscard]] std::span<const double> weights(Node node) const {
-    return weighted() ? std::span(weights_).subspan(first_arc(node), degree(node)) : std::span<const double>();
+    return weighted() ? std::span(weights_).subspan(first_arc(node), degree(node))
+                      : std::span<const double>();
   }
 
   [[nodiscard]] const Names& names() const { return names_; }
   [[nodiscard]] std::string name(Node node) const { return names_.of(node); }
-  [[nodiscard]] std::optional<Node> find(std::string_view name) const { return names_.find(name, node_count()); }
+  [[nodiscard]] std::optional<Node> find(std::string_view name) const {
+    return names_.find(name, node_count());
+  }
 
   void drop_weights() { weights_ = std::vector<double>(); }
 

@@ -23,7 +23,8 @@ std::optional<Directory> Directory::open(std::string_view path) {
   do {
     const std::size_t length = path.size() < PATH_MAX ? path.size() : path.rfind('/', PATH_MAX - 1);
     const int parent = descriptor;
-    descriptor = openat(parent, std::string(path.substr(0, length)).c_str(), O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+    descriptor = openat(parent, std::string(path.substr(0, length)).c_str(),
+                        O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
     close_keeping_errno(parent);
     if (descriptor < 0) return std::nullopt;
     path = length < path.size() ? path.substr(length + 1) : "";
@@ -44,7 +45,7 @@ std::optional<Directory::Entry> Directory::next() {
 }
 
 std::optional<Directory::Status> Directory::status(const char* name) const {
-  struct stat found {};
+  struct stat found{};
   if (fstatat(dirfd(stream_.get()), name, &found, AT_SYMLINK_NOFOLLOW) != 0) return std::nullopt;
   return Status{S_ISDIR(found.st_mode), static_cast<std::uint64_t>(found.st_size)};
 }

@@ -19,8 +19,10 @@ double Frontier::width_for(const Shard& shard) {
     if (shard.weights[arc] >= std::numeric_limits<double>::min()) sample.push_back(shard.weights[arc]);
   }
   if (sample.empty()) return 1;
-  const double share = std::min(0.5, short_arcs_per_node * shard.own_count() / static_cast<double>(shard.heads.size()));
-  const auto chosen = sample.begin() + static_cast<std::ptrdiff_t>(share * static_cast<double>(sample.size()));
+  const double share =
+      std::min(0.5, short_arcs_per_node * shard.own_count() / static_cast<double>(shard.heads.size()));
+  const auto chosen =
+      sample.begin() + static_cast<std::ptrdiff_t>(share * static_cast<double>(sample.size()));
   std::nth_element(sample.begin(), chosen, sample.end());
   return *chosen;
 }

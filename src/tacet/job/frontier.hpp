@@ -19,9 +19,9 @@ struct Label {
 // A rank's work, nearest first.
 //
 // Labels wait unsorted in buckets of one width, as in Meyer and Sanders' delta-stepping, which is far cheaper
-// than a heap. Two things differ. A label from another rank may be nearer than all that is left, so any bucket
-// can reopen. And a label that falls into the bucket being worked goes to a heap, so that a poor width costs
-// at most a second visit to each node.
+// than a heap. Two things differ. A label from another rank may be nearer than all that is left, so any
+// bucket can reopen. And a label that falls into the bucket being worked goes to a heap, so that a poor width
+// costs at most a second visit to each node.
 class Frontier {
  public:
   explicit Frontier(double bucket_width) : buckets_per_unit_(1 / bucket_width) {}

@@ -19,8 +19,20 @@ using Shape = UtsTree::Shape;
 constexpr auto trees = std::to_array<UtsTree>({
     {.name = "T1", .seed = 19, .branching = 4, .depth = 10, .published_nodes = 4'130'071},
     {.name = "T1L", .seed = 29, .branching = 4, .depth = 13, .published_nodes = 102'181'082},
-    {.name = "T3", .shape = Shape::binomial, .seed = 42, .branching = 2000, .litter = 8, .fertility = 0.124875, .published_nodes = 4'112'897},
-    {.name = "T3L", .shape = Shape::binomial, .seed = 7, .branching = 2000, .litter = 5, .fertility = 0.200014, .published_nodes = 111'345'631},
+    {.name = "T3",
+     .shape = Shape::binomial,
+     .seed = 42,
+     .branching = 2000,
+     .litter = 8,
+     .fertility = 0.124875,
+     .published_nodes = 4'112'897},
+    {.name = "T3L",
+     .shape = Shape::binomial,
+     .seed = 7,
+     .branching = 2000,
+     .litter = 5,
+     .fertility = 0.200014,
+     .published_nodes = 111'345'631},
 });
 
 // Hashes `prefix` and then `number`, most significant byte first.
@@ -58,7 +70,8 @@ std::uint32_t UtsTree::children_of(const UtsNode& node) const {
   if (node.depth >= depth) return 0;
   constexpr double most_children = 100;
   const double stop_chance = 1.0 / (1.0 + branching);
-  return static_cast<std::uint32_t>(std::min(most_children, std::log(1 - draw(node)) / std::log(1 - stop_chance)));
+  return static_cast<std::uint32_t>(
+      std::min(most_children, std::log(1 - draw(node)) / std::log(1 - stop_chance)));
 }
 
 std::span<const UtsTree> uts_trees() { return trees; }

@@ -5,8 +5,8 @@
 #include <span>
 #include <string_view>
 
-// The trees of the Unbalanced Tree Search benchmark (Olivier and others, 2006). A node is a SHA-1 digest, from
-// which follow the number of its children and their digests.
+// The trees of the Unbalanced Tree Search benchmark (Olivier and others, 2006). A node is a SHA-1 digest,
+// from which follow the number of its children and their digests.
 namespace tacet::job {
 
 struct UtsNode {

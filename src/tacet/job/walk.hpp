@@ -16,8 +16,8 @@ struct WalkResult {
   Cost cost;
 };
 
-// Adds up a directory tree, following no symbolic link below `top`. Every rank calls it, and must see the same
-// files there. Throws UsageError if `top` cannot be read.
+// Adds up a directory tree, following no symbolic link below `top`. Every rank calls it, and must see the
+// same files there. Throws UsageError if `top` cannot be read.
 [[nodiscard]] WalkResult walk(Transport& transport, const std::string& top, const JobOptions& options = {});
 
 }  // namespace tacet::job

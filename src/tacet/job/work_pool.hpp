@@ -21,7 +21,8 @@ class WorkPool {
  public:
   // The lifelines go 1, 2, 4... ranks ahead, so work can reach any rank in a logarithmic number of gifts.
   explicit WorkPool(Mail& mail) : mail_(mail) {
-    for (Rank distance = 1; distance < mail.size(); distance *= 2) unasked_.push_back((mail.rank() + distance) % mail.size());
+    for (Rank distance = 1; distance < mail.size(); distance *= 2)
+      unasked_.push_back((mail.rank() + distance) % mail.size());
     mail.on([this](Hungry /*request*/, Rank from) { hungry_.push_back(from); });
     mail.on([this](std::vector<Item> gift, Rank from) {
       unasked_.push_back(from);

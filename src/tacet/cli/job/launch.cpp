@@ -37,7 +37,9 @@ void run_here(const Launch& launch, const Program& program, void (*run)(Rank, co
   for (const std::uint32_t ranks : launch.ranks->values) run(as_rank(ranks), program);
 }
 
-void on_threads(const Launch& launch, const Program& program) { run_here(launch, program, run_threads, max_thread_ranks); }
+void on_threads(const Launch& launch, const Program& program) {
+  run_here(launch, program, run_threads, max_thread_ranks);
+}
 
 #if TACET_WITH_MPI
 void on_mpi(const Launch& launch, const Program& program) {
@@ -49,7 +51,8 @@ void on_mpi(const Launch& launch, const Program& program) {
         throw UsageError("this launcher belongs to another MPI than the one that tacet was built with");
       }
       if (launch.ranks && launch.ranks->values != std::vector{static_cast<std::uint32_t>(transport.size())}) {
-        throw UsageError(fmt::format("MPI started {} of us; set the count with `mpirun -n`, not --ranks", transport.size()));
+        throw UsageError(fmt::format("MPI started {} of us; set the count with `mpirun -n`, not --ranks",
+                                     transport.size()));
       }
       program(transport);
     });
@@ -63,7 +66,8 @@ void on_mpi(const Launch& launch, const Program& program) {
 #if TACET_WITH_TCP
 void on_tcp(const Launch& launch, const Program& program) {
   if (launch.peers.empty()) return run_here(launch, program, run_tcp, max_local_tcp_ranks);
-  if (!launch.rank || launch.ranks) throw UsageError("with --peers, give this process's --rank, and no --ranks");
+  if (!launch.rank || launch.ranks)
+    throw UsageError("with --peers, give this process's --rank, and no --ranks");
   run_tcp({.peers = launch.peers, .rank = as_rank(*launch.rank), .key_file = launch.key_file}, program);
 }
 #endif
@@ -88,7 +92,8 @@ const Launcher& launcher_for(const Launch& launch) {
   if (!launch.peers.empty()) transport = "tcp";
   transport = launch.transport.value_or(transport);
   if (launch.peers.empty() ? launch.rank || !launch.key_file.empty() : transport != "tcp") {
-    throw UsageError("--peers, --rank and --key-file go together, on tcp; to start several ranks here, use --ranks");
+    throw UsageError(
+        "--peers, --rank and --key-file go together, on tcp; to start several ranks here, use --ranks");
   }
   std::vector<std::string> names;
   for (const Launcher& launcher : launchers) {
@@ -102,7 +107,8 @@ const Launcher& launcher_for(const Launch& launch) {
 void check_detectors(const std::vector<std::string>& chosen) {
   const std::vector<std::string> known = detector_names();
   for (const std::string& name : chosen) {
-    if (name != "auto" && std::find(known.begin(), known.end(), name) == known.end()) throw_unknown_name("detector", name, known);
+    if (name != "auto" && std::find(known.begin(), known.end(), name) == known.end())
+      throw_unknown_name("detector", name, known);
   }
 }
 
@@ -123,12 +129,16 @@ report::Row row_of(Outcome outcome, Rank ranks, std::string_view transport) {
 }  // namespace
 
 void launch_options(Command& command, Launch& launch) {
-  command.option("--ranks", "COUNTS", launch.ranks, "How many ranks to start here, on threads or tcp (default: one for each core)");
-  command.option("--transport", "NAME", launch.transport, "threads, mpi or tcp (default: mpi under mpirun, tcp with --peers, else threads)");
+  command.option("--ranks", "COUNTS", launch.ranks,
+                 "How many ranks to start here, on threads or tcp (default: one for each core)");
+  command.option("--transport", "NAME", launch.transport,
+                 "threads, mpi or tcp (default: mpi under mpirun, tcp with --peers, else threads)");
   command.option("--detector", "NAME,...", launch.detectors, "From the list below (default auto)");
-  command.option("--peers", "HOST:PORT,...", launch.peers, "Across hosts: where every rank listens, in order");
+  command.option("--peers", "HOST:PORT,...", launch.peers,
+                 "Across hosts: where every rank listens, in order");
   command.option("--rank", "R", launch.rank, "This process's place in --peers, from 0");
-  command.option("--key-file", "FILE", launch.key_file, "From `tacet keygen`; needed unless all peers are on loopback");
+  command.option("--key-file", "FILE", launch.key_file,
+                 "From `tacet keygen`; needed unless all peers are on loopback");
   command.format_option(launch.format);
   command.footer = "Detectors:";
   for (const std::string& name : detector_names()) command.footer.append(" ").append(name);
@@ -143,7 +153,8 @@ void run_job(const Launch& launch, const std::function<Outcome(Transport&, const
   launcher.run(launch, [&](Transport& transport) {
     for (const std::string& detector : launch.detectors) {
       Outcome outcome = job(transport, {detector, progress});
-      if (transport.rank() == 0) table.push_back(row_of(std::move(outcome), transport.size(), launcher.transport));
+      if (transport.rank() == 0)
+        table.push_back(row_of(std::move(outcome), transport.size(), launcher.transport));
     }
   });
   if (!table.empty()) print(table, launch.format);

@@ -2,7 +2,8 @@
 
 int main(int argc, char** argv) {
   using namespace tacet::cli;
-  Command job{.name = "job", .summary = "Run shortest paths, a directory walk or a tree search on many ranks"};
+  Command job{.name = "job",
+              .summary = "Run shortest paths, a directory walk or a tree search on many ranks"};
   job.subcommands = {sssp_command(), walk_command(), uts_command()};
   job.footer =
       "Examples:\n"

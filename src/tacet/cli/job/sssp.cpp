@@ -35,19 +35,22 @@ Input read_input(const Arguments& arguments) {
   tell_notes(loaded);
   const auto source = arguments.source ? loaded.graph.find(*arguments.source) : 0;
   if (!source) {
-    throw UsageError(fmt::format("{}: no node has the id '{}'; nodes go by id, not by label, and the first is '{}'",
-                                 arguments.graph, *arguments.source, loaded.graph.name(0)));
+    throw UsageError(
+        fmt::format("{}: no node has the id '{}'; nodes go by id, not by label, and the first is '{}'",
+                    arguments.graph, *arguments.source, loaded.graph.name(0)));
   }
   return {std::move(loaded), *source};
 }
 
 // A whole number is written as one, without a point or an exponent.
 report::Value length(double value) {
-  return value == std::floor(value) && value < 0x1p63 ? report::Value(static_cast<std::int64_t>(value)) : value;
+  return value == std::floor(value) && value < 0x1p63 ? report::Value(static_cast<std::int64_t>(value))
+                                                      : value;
 }
 
 // Rendered some rows at a time, since a table takes far more memory than its text.
-void write_distances(const std::string& path, const graph::Graph& graph, const std::vector<double>& distances) {
+void write_distances(const std::string& path, const graph::Graph& graph,
+                     const std::vector<double>& distances) {
   constexpr std::size_t rows_at_once = 4096;
   std::string text;
   report::Table rows;
@@ -75,13 +78,15 @@ report::Row row_of(const job::SsspResult& result, const Input& input) {
 }
 
 int solve(const Arguments& arguments) {
-  if (arguments.directed && arguments.undirected) throw UsageError("give --directed or --undirected, not both");
+  if (arguments.directed && arguments.undirected)
+    throw UsageError("give --directed or --undirected, not both");
   std::optional<Input> input;  // Rank 0's alone, as are the distances.
   std::vector<double> distances;
   run_job(arguments.launch, [&](Transport& transport, const job::JobOptions& options) -> Outcome {
     if (transport.rank() != 0) return {{}, job::sssp(transport, {}, options).cost};
     if (!input) input = read_input(arguments);
-    job::SsspResult result = job::sssp(transport, {&input->loaded.graph, input->source, arguments.out.has_value()}, options);
+    job::SsspResult result =
+        job::sssp(transport, {&input->loaded.graph, input->source, arguments.out.has_value()}, options);
     distances = std::move(result.distances);
     return {row_of(result, *input), result.cost};
   });
@@ -92,11 +97,15 @@ int solve(const Arguments& arguments) {
 }  // namespace
 
 Command sssp_command() {
-  Command command{.name = "sssp", .summary = "Find the shortest paths from one node, with no rounds or barriers"};
+  Command command{.name = "sssp",
+                  .summary = "Find the shortest paths from one node, with no rounds or barriers"};
   auto& arguments = command.keep<Arguments>();
-  command.option("--graph", "GRAPH", arguments.graph, "A file or a generator; only rank 0 reads it").required = true;
-  command.option("--source", "ID", arguments.source, "Where the paths begin (default: the file's first node)");
-  command.flag("--undirected", arguments.undirected, "Follow every edge both ways, whatever the file declares");
+  command.option("--graph", "GRAPH", arguments.graph, "A file or a generator; only rank 0 reads it")
+      .required = true;
+  command.option("--source", "ID", arguments.source,
+                 "Where the paths begin (default: the file's first node)");
+  command.flag("--undirected", arguments.undirected,
+               "Follow every edge both ways, whatever the file declares");
   command.flag("--directed", arguments.directed, "Follow every edge only from its first node to its second");
   reader_options(command, arguments.options);
   command.option("--out", "FILE", arguments.out, "Write each node's distance to this file, as CSV");

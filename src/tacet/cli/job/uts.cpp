@@ -14,7 +14,11 @@ int search(const Arguments& arguments) {
   const job::UtsTree& tree = job::find_uts_tree(arguments.tree);
   run_job(arguments.launch, [&](Transport& transport, const job::JobOptions& options) -> Outcome {
     const job::UtsResult result = job::uts(transport, tree, options);
-    return {{{"tree", tree.name}, {"nodes", result.nodes}, {"leaves", result.leaves}, {"depth", result.depth}, {"steals", result.steals}},
+    return {{{"tree", tree.name},
+             {"nodes", result.nodes},
+             {"leaves", result.leaves},
+             {"depth", result.depth},
+             {"steals", result.steals}},
             result.cost};
   });
   return success;
@@ -25,7 +29,9 @@ int search(const Arguments& arguments) {
 Command uts_command() {
   Command command{.name = "uts", .summary = "Count the nodes of an unbalanced tree, by work stealing"};
   auto& arguments = command.keep<Arguments>();
-  command.option("--tree", "NAME", arguments.tree, "T1 (default) is bushy and T3 deep, with 4 million nodes each; T1L and T3L have 100 million");
+  command.option(
+      "--tree", "NAME", arguments.tree,
+      "T1 (default) is bushy and T3 deep, with 4 million nodes each; T1L and T3L have 100 million");
   launch_options(command, arguments.launch);
   command.footer +=
       "Examples:\n"

@@ -47,7 +47,7 @@ class EdgeListReader {
     std::string source;
     std::string target;
     std::uint64_t line = 0;
-Node last_node = 0;
+    Node last_node = 0;
   };
   [[nodiscard]] std::vector<std::string> dictionary_keys() const {
     constexpr std::size_t most_keys = 200;

@@ -48,7 +48,7 @@ Input Input::from_file(const std::string& path, const Progress& progress) {
   const std::string name = path == "-" ? "standard input" : path;
   const int descriptor = path == "-" ? dup(STDIN_FILENO) : open(path.c_str(), O_RDONLY | O_CLOEXEC);
   if (descriptor < 0) fail_to_read(name, errno);
-  struct stat status {};
+  struct stat status{};
   const auto size = static_cast<std::uint64_t>(fstat(descriptor, &status) == 0 ? status.st_size : 0);
   const std::shared_ptr<gzFile_s> file(gzdopen(descriptor, "rb"), gzclose);
   if (!file) {

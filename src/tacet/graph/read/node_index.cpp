@@ -66,8 +66,8 @@ Node NodeIndex::add(std::string_view name) {
 
 void NodeIndex::grow() {
   const std::vector<Slot> old = std::exchange(slots_, {});
-resize_large(slots_, 2 * old.size());
-for (const Slot slot : old) {
+  resize_large(slots_, 2 * old.size());
+  for (const Slot slot : old) {
     if (slot.node != vacant) slots_[slot_of(names_.stored(slot.node), slot.hash)] = slot;
   }
 }

@@ -66,8 +66,7 @@ class Experiment {
       return {.fault = error.what()};
     }
     if (trial.fault() != model::Fault::none) {
-      return {.fault = std::string(to_text(trial.fault())),
-              .stuck = is_stall(trial.fault())};
+      return {.fault = std::string(to_text(trial.fault())), .stuck = is_stall(trial.fault())};
     }
     const auto tallies = trial.nodes().tallies();
     return {.tallies = {tallies.begin(), tallies.end()}, .figures = trial.accountant().figures()};
