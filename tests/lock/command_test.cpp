@@ -66,9 +66,11 @@ TEST_F(Command, RefusesWithTheReason) {
 }
 
 TEST_F(Command, TheChildInheritsWhatItWouldIfRunDirectly) {
-  write_file(
-      "probe",
-      "grep -E '^Sig(Ign|Blk)' /proc/self/status; umask; pwd; cat <&7; [ -e /proc/$$/fd/0 ] || echo closed");
+  // Signals 32 and 33 are left out: the C library keeps them for itself, and a sanitizer's thread changes
+  // them.
+  write_file("probe", R"(
+    for set in Ign Blk; do echo $((0x$(sed -n "s/^Sig$set:.//p" /proc/self/status) & ~0x180000000)); done
+    umask; pwd; cat <&7; [ -e /proc/$$/fd/0 ] || echo closed)");
   const auto probe = [](const std::string& prefix) {
     Process shell({"sh", "-c", "trap '' HUP; umask 027; " + prefix + " sh probe 7< key <&-"});
     EXPECT_EQ(shell.wait(), 0);
