@@ -134,6 +134,7 @@ std::optional<std::string> simulate_row(const Arguments& arguments, const std::s
   }
   if (std::ranges::none_of(arguments.catalogue, [&](const auto& known) { return known.info.name == name; })) {
     std::vector<std::string> names;
+    names.reserve(arguments.catalogue.size() + faulty::lease_variants().size());
     for (const auto& known : arguments.catalogue) names.emplace_back(known.info.name);
     for (const auto& known : faulty::lease_variants()) names.emplace_back(known.name);
     throw_unknown_name("algorithm", name, names);
