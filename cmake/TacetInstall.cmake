@@ -71,7 +71,8 @@ endfunction()
 
 list(TRANSFORM MPI_C_INCLUDE_DIRS PREPEND -I OUTPUT_VARIABLE mpi_includes)
 tacet_pkg_config(tacet "Detector, Mailbox and Mutex, on threads")
-tacet_pkg_config(mpi "Termination detection for MPI programs" CFLAGS ${mpi_includes} LIBS ${MPI_C_LIBRARIES})
+# In C++, Open MPI's mpi.h refers to its C++ library even if the program does not.
+tacet_pkg_config(mpi "Termination detection for MPI programs" CFLAGS ${mpi_includes} LIBS ${MPI_CXX_LIBRARIES})
 tacet_pkg_config(fortran "Termination detection for Fortran MPI programs" CFLAGS [[-I${includedir}/tacet/fortran]])
 tacet_pkg_config(tcp "Detector, Mailbox and Mutex, over TCP" REQUIRES openssl)
 tacet_pkg_config(lock "A lock across hosts" REQUIRES openssl)

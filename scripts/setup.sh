@@ -6,7 +6,7 @@ command_packages=(
   g++ cmake ninja-build pkg-config libopenmpi-dev openmpi-bin libasio-dev libssl-dev libcli11-dev libfmt-dev
   nlohmann-json3-dev libpugixml-dev libgraphviz-dev zlib1g-dev libxxhash-dev
 )
-test_packages=(libgtest-dev libgmock-dev gfortran mpich libmpich-dev iproute2 nftables)
+test_packages=(libgtest-dev libgmock-dev gfortran mpich libmpich-dev iproute2 nftables sqlite3)
 
 # need PACKAGE...: installs those of these Debian or Ubuntu packages that are missing.
 need() {
