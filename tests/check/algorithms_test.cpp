@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "check/support.hpp"
+#include "tacet/base/names.hpp"
 #include "tacet/check/links.hpp"
 #include "tacet/check/to_trace.hpp"
 #include "tacet/protocol/exclusion/catalogue.hpp"
@@ -13,33 +14,14 @@
 namespace tacet::check {
 namespace {
 
-template <class Info>
-struct Collect {
-  std::vector<Info> infos;
-  void operator()(auto variants) {
-    for (const auto& variant : variants) infos.push_back(variant.info);
-  }
-};
-
-std::vector<std::string> exclusion_models() {
-  Collect<exclusion::Info> collect;
-  exclusion::for_each_machine(collect);
-  std::vector<std::string> lines;
-  lines.reserve(collect.infos.size());
-  for (const auto& info : collect.infos) lines.push_back(std::string("mutex algorithm=").append(info.name));
+std::vector<std::string> models(const std::string& family, const auto& catalogue) {
+  std::vector<std::string> lines = names_of(catalogue);
+  for (std::string& line : lines) line.insert(0, family + " algorithm=");
   return lines;
 }
 
-std::vector<std::string> termination_models() {
-  Collect<termination::Info> collect;
-  termination::for_each_machine(collect);
-  termination::for_each_model_machine(collect);
-  std::vector<std::string> lines;
-  lines.reserve(collect.infos.size());
-  for (const auto& info : collect.infos)
-    lines.push_back(std::string("termination algorithm=").append(info.name));
-  return lines;
-}
+std::vector<std::string> exclusion_models() { return models("mutex", exclusion::catalogue()); }
+std::vector<std::string> termination_models() { return models("termination", termination::catalogue()); }
 
 void expect_pass(const std::string& line, const std::vector<std::string>& events) {
   const Verification verification = run(line);

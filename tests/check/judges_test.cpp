@@ -19,6 +19,7 @@ struct BadLock {
     retries_for_ever,
     sends_nowhere,
     grants_unasked,
+    lacks_on_timer,
     heeds_late_ping,
     ignores_early_ping
   };
@@ -31,6 +32,7 @@ struct BadLock {
   void acquire(const exclusion::Site& site, Out& out) {
     out.send(flaw == sends_nowhere ? site.size : site.self, Ping{});
     inside = true;
+    if (flaw == lacks_on_timer) out.set_timer(1);
     if (flaw != retries_for_ever) out.grant();
   }
   void release(const exclusion::Site& /*site*/, Out& /*out*/) { inside = false; }
@@ -61,6 +63,7 @@ TEST(Judges, HoldAMachineToItsContract) {
   EXPECT_NE(astray.why.find("a node that exists"), std::string::npos);
   EXPECT_NE(check_lock<BadLock::grants_unasked>().result.finding.why.find("a grant answers"),
             std::string::npos);
+  EXPECT_NE(check_lock<BadLock::lacks_on_timer>().result.finding.why.find("has on_timer"), std::string::npos);
 }
 
 TEST(Reductions, AreKeptOnlyIfAnIgnoredMessageStaysIgnored) {

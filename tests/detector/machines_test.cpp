@@ -27,6 +27,20 @@ TEST(Forest, EveryNodeIsARootOrItsParentsChild) {
   }
 }
 
+TEST(Runnable, ExcludesWhatNoProgramCanPromise) {
+  EXPECT_EQ(need_beyond_programs({.links = true, .size = true, .single_initiator = true}), "");
+  for (const Needs needs : {Needs{.fifo = true}, Needs{.single_source = true}, Needs{.synchronous = true}}) {
+    EXPECT_NE(need_beyond_programs(needs), "");
+  }
+  for (const auto& refusal : {std::pair{"echo-synchronous", "it needs synchronous messages"},
+                              {"echo-elect-first", "keep in order with the program's own"},
+                              {"echo-dynamic", "only in the simulator and the checker"},
+                              {"credti", " credit, "}}) {
+    EXPECT_THAT([&] { find_runnable(refusal.first); },
+                testing::ThrowsMessage<UsageError>(testing::HasSubstr(refusal.second)));
+  }
+}
+
 TEST(SparseCounts, AgreesWithAMap) {
   Random random(1);
   SparseCounts counts;

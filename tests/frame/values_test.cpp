@@ -1,8 +1,11 @@
 #include <gtest/gtest.h>
+#include <sched.h>
 
 #include <limits>
 #include <map>
+#include <thread>
 
+#include "tacet/base/cores.hpp"
 #include "tacet/base/describe.hpp"
 #include "tacet/base/error.hpp"
 #include "tacet/base/random.hpp"
@@ -72,6 +75,16 @@ TEST(Random, IsEvenAndHasIndependentStreams) {
   for (int roll = 0; roll < 60'000; ++roll) ++faces.at(random.between(1, 6) - 1);
   for (const int count : faces) EXPECT_NEAR(count, 10'000, 400);
   EXPECT_NE(Random(1, 2).next(), Random(2, 1).next());
+}
+
+TEST(Cores, AreThoseThatTheThreadMayRunOn) {
+  std::jthread([] {
+    cpu_set_t one;
+    CPU_ZERO(&one);
+    CPU_SET(sched_getcpu(), &one);
+    ASSERT_EQ(sched_setaffinity(0, sizeof one, &one), 0);
+    EXPECT_EQ(usable_cores(), 1U);
+  });
 }
 
 }  // namespace

@@ -39,6 +39,7 @@ gzip <one-way.csv | tacet graph - --format csv | grep '^3,2,1,' >/dev/null || fa
 refused "no node has the id 'z'" tacet job sssp --graph one-way.csv --source z
 refused "not both" tacet job sssp --graph ring:3 --directed --undirected
 refused "echo-time" tacet job uts --detector echo
+expect 1 "detector=credit-apart" job sssp --graph ring:5 --detector credit
 refused "T1, " tacet job uts --tree T9
 refused "ranks" tacet job uts --ranks 0
 refused "use --ranks" tacet job uts --rank 2

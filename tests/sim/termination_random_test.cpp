@@ -8,6 +8,7 @@
 #include <cstdlib>
 
 #include "sim/termination_support.hpp"
+#include "tacet/base/names.hpp"
 #include "tacet/protocol/termination/catalogue.hpp"
 #include "tacet/sim/termination/machines.hpp"
 #include "tacet/sim/termination/options.hpp"
@@ -78,17 +79,7 @@ Survey survey(const TerminationAlgorithm& algorithm, std::uint64_t runs) {
   return survey;
 }
 
-std::vector<std::string_view> sound_algorithms() {
-  std::vector<std::string_view> names;
-  const auto add = [&](auto variants) {
-    for (const auto& variant : variants) names.push_back(variant.info.name);
-  };
-  termination::for_each_machine(add);
-  termination::for_each_model_machine(add);
-  return names;
-}
-
-class RandomRuns : public testing::TestWithParam<std::string_view> {};
+class RandomRuns : public testing::TestWithParam<std::string> {};
 
 TEST_P(RandomRuns, GiveNoEarlyOrMissingVerdict) {
   const char* wanted = std::getenv("TACET_SIM_RUNS");
@@ -101,11 +92,12 @@ TEST_P(RandomRuns, GiveNoEarlyOrMissingVerdict) {
   EXPECT_GT(result.detection_delay.count(), runs / 4);
 }
 
-INSTANTIATE_TEST_SUITE_P(Catalogue, RandomRuns, testing::ValuesIn(sound_algorithms()), [](const auto& test) {
-  std::string name(test.param);
-  std::replace(name.begin(), name.end(), '-', '_');
-  return name;
-});
+INSTANTIATE_TEST_SUITE_P(Catalogue, RandomRuns, testing::ValuesIn(names_of(termination::catalogue())),
+                         [](const auto& test) {
+                           std::string name(test.param);
+                           std::replace(name.begin(), name.end(), '-', '_');
+                           return name;
+                         });
 
 TEST(RandomRunsOfBrokenProtocols, FindThePapersFaults) {
   for (const char* name : {"echo-time-as-printed", "echo-priority-as-printed", "echo-time-unrestrained"}) {

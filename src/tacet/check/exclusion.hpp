@@ -41,7 +41,7 @@ class ExclusionAdapter final : public ProcessAdapter<M, ExclusionProcess> {
         machine.release(site, out);
         break;
       case Input::timer:
-        if constexpr (requires { machine.on_timer(site, out); }) machine.on_timer(site, out);
+        fire_timer(machine, site, out);
         break;
       case Input::message:
         deliver(machine, site, input.from, wire::from_bytes<typename M::Message>(input.body), out);

@@ -6,6 +6,7 @@
 #include <charconv>
 
 #include "tacet/base/error.hpp"
+#include "tacet/base/names.hpp"
 
 namespace tacet::check {
 
@@ -43,9 +44,7 @@ std::uint32_t Setup::count(std::string_view name, std::uint32_t least, std::uint
 bool Setup::flag(std::string_view name) const { return choice(name, {"no", "yes"}) == 1; }
 
 std::size_t Setup::choice(std::string_view name, const std::vector<std::string>& choices) const {
-  const auto found = std::ranges::find(choices, text(name));
-  if (found == choices.end()) throw_unknown_name(fmt::format("value of {}", name), text(name), choices);
-  return found - choices.begin();
+  return index_of_name(fmt::format("value of {}", name), text(name), choices);
 }
 
 const Family& family_of(const Setup& setup, std::span<const Family> families) {
@@ -75,11 +74,8 @@ std::unique_ptr<Model> make_model(Setup setup, std::span<const Family> families)
     if (!setting.fallback.empty() && setup.find(setting.name) == nullptr)
       setup.set(setting.name, setting.fallback);
   }
-  for (const auto& [name, value] : setup.values) {
-    if (std::ranges::count(known, name) == 0) {
-      throw_unknown_name(fmt::format("setting for {}:", setup.text("algorithm")), name, known);
-    }
-  }
+  const std::string what = fmt::format("setting for {}:", setup.text("algorithm"));
+  for (const auto& [name, value] : setup.values) find_named(what, name, known);
   return family.make(setup);
 }
 

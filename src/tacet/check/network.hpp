@@ -8,6 +8,7 @@
 #include <string_view>
 #include <vector>
 
+#include "tacet/base/names.hpp"
 #include "tacet/check/family.hpp"
 #include "tacet/check/space.hpp"
 #include "tacet/model/judge.hpp"
@@ -37,8 +38,7 @@ Family with_algorithms(Family family, std::vector<Algorithm> algorithms, auto ma
   }
   family.reduction = "drop-ignored";
   family.make = [algorithms = std::move(algorithms), make](const Setup& setup) {
-    const auto named = [&](const Algorithm& one) { return one.info.name == setup.text("algorithm"); };
-    return make(*std::find_if(algorithms.begin(), algorithms.end(), named), setup);
+    return make(find_named("algorithm", setup.text("algorithm"), algorithms), setup);
   };
   return family;
 }

@@ -4,6 +4,7 @@
 // only these thin adapters are compiled once for each machine.
 
 #include <functional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -48,7 +49,7 @@ class Process {
   virtual model::Trace::View view() const = 0;
 
   virtual const Codec& message_codec() const = 0;
-  virtual std::vector<std::string_view> message_kinds() const = 0;
+  virtual std::span<const std::string_view> message_kinds() const = 0;
 };
 
 // The part of an adapter that is the same for every family. `Interface` derives from Process.
@@ -68,11 +69,7 @@ class ProcessAdapter : public Interface {
   void visit_stamps(const StampVisitor& visit) override { for_each_part<Stamp>(machine_, visit); }
 
   const Codec& message_codec() const override { return codec_of<Message>; }
-  std::vector<std::string_view> message_kinds() const override {
-    return []<class... Kinds>(const std::variant<Kinds...>*) {
-      return std::vector<std::string_view>{Kinds::kind...};
-    }(static_cast<const Message*>(nullptr));
-  }
+  std::span<const std::string_view> message_kinds() const override { return kinds_of<Message>; }
 
  protected:
   using Message = typename M::Message;
@@ -83,8 +80,7 @@ class ProcessAdapter : public Interface {
   static void encode_effects(const Effects<Message>& typed, Effects<wire::Bytes>& encoded) {
     for (const auto& [to, message] : typed.sends) encoded.send(to, wire::to_bytes(message));
     encoded.notes = typed.notes;
-    encoded.timer = typed.timer;
-    encoded.timer_cancelled = typed.timer_cancelled;
+    encoded.relay_timer(typed);
   }
 
  private:

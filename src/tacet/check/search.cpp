@@ -11,6 +11,7 @@
 #include <thread>
 #include <utility>
 
+#include "tacet/base/cores.hpp"
 #include "tacet/check/cycles.hpp"
 #include "tacet/check/store.hpp"
 
@@ -48,7 +49,7 @@ class Search {
       : model_(model),
         budget_(budget),
         memory_limit_(std::min(budget.memory_bytes, Store::max_memory)),
-        workers_(budget.threads != 0 ? budget.threads : std::max(1U, std::thread::hardware_concurrency())) {}
+        workers_(budget.threads != 0 ? budget.threads : usable_cores()) {}
 
   Result run() {
     try {

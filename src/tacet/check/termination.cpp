@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "tacet/base/error.hpp"
+#include "tacet/base/names.hpp"
 #include "tacet/check/termination_model.hpp"
 
 namespace tacet::check {
@@ -32,9 +33,7 @@ std::vector<std::vector<NodeId>> wait_for_graph(const std::string& text, const L
     awaited[0] = neighbours[0] & -neighbours[0];
   } else {
     const auto index = [&](std::string_view name) -> NodeId {
-      const auto found = std::ranges::find(links.names, name);
-      if (found == links.names.end()) throw_unknown_name("node", name, links.names);
-      return found - links.names.begin();
+      return index_of_name("node", name, links.names);
     };
     for (const auto& [waiter, peer] : split_links(text)) {
       if ((neighbours[index(waiter)] & bit(index(peer))) == 0) {

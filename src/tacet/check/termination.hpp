@@ -64,9 +64,7 @@ class TerminationAdapter final : public ProcessAdapter<M, TerminationProcess> {
     if (input.kind == Input::control) {
       deliver(machine, site, input.peer, wire::from_bytes<typename M::Message>(input.body), out);
     }
-    if constexpr (requires { machine.on_timer(site, out); }) {
-      if (input.kind == Input::timer) machine.on_timer(site, out);
-    }
+    if (input.kind == Input::timer) fire_timer(machine, site, out);
     if constexpr (termination::HearsOfFaults<M>) {
       if (input.kind == Input::link_up) machine.link_up(site, input.peer, out);
       if (input.kind == Input::link_down) machine.link_down(site, input.peer, out);

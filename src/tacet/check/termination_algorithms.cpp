@@ -1,5 +1,5 @@
-#include <algorithm>
 
+#include "tacet/base/names.hpp"
 #include "tacet/check/termination.hpp"
 #include "tacet/protocol/faulty/termination.hpp"
 #include "tacet/protocol/termination/any_machine.hpp"
@@ -10,8 +10,7 @@ std::vector<TerminationAlgorithm> termination_algorithms() {
   std::vector<TerminationAlgorithm> all;
   faulty::for_each_termination_machine([&](auto variants) { add_algorithms(all, variants); });
   const std::string_view chosen = termination::find_runnable("auto").info.name;
-  TerminationAlgorithm automatic =
-      *std::find_if(all.begin(), all.end(), [&](const auto& one) { return one.info.name == chosen; });
+  TerminationAlgorithm automatic = find_named("algorithm", chosen, all);
   automatic.info.name = "auto";
   automatic.info.summary = "the one that a program gets by default";
   all.push_back(std::move(automatic));

@@ -2,11 +2,13 @@
 
 #include <fmt/core.h>
 
+#include <array>
 #include <charconv>
 #include <cmath>
 #include <limits>
 
 #include "tacet/base/error.hpp"
+#include "tacet/base/names.hpp"
 
 namespace tacet::cli {
 namespace {
@@ -68,13 +70,8 @@ void parse_value(const std::string& text, Counts& value) {
 }
 
 void parse_value(const std::string& text, report::Format& value) {
-  const std::vector<std::string> names{"table", "json", "csv"};
-  for (std::size_t i = 0; i < names.size(); ++i) {
-    if (text != names[i]) continue;
-    value = static_cast<report::Format>(i);
-    return;
-  }
-  throw_unknown_name("format", text, names);
+  constexpr std::array names{"table", "json", "csv"};
+  value = static_cast<report::Format>(index_of_name("format", text, names));
 }
 
 Option& Command::add_option(std::string names, std::string value_name, std::string help,

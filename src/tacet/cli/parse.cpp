@@ -2,6 +2,7 @@
 #include <new>
 
 #include "tacet/base/error.hpp"
+#include "tacet/base/names.hpp"
 #include "tacet/cli/command.hpp"
 #include "tacet/cli/console.hpp"
 
@@ -68,13 +69,11 @@ void declare(CLI::App& app, const Command& command, const Command*& chosen) {
 const Command& find_command(const Command& program, int& argc, const char* const*& argv, std::string& path) {
   const Command* command = &program;
   while (!command->subcommands.empty() && (argc < 2 || argv[1][0] != '-')) {
-    std::vector<std::string> names;
-    names.reserve(command->subcommands.size());
-    for (const Command& subcommand : command->subcommands) names.push_back(subcommand.name);
-    if (argc < 2) throw UsageError("'" + command->name + "' needs one of: " + CLI::detail::join(names, ", "));
-    const auto found = std::ranges::find(names, argv[1]);
-    if (found == names.end()) throw_unknown_name("command", argv[1], names);
-    command = &command->subcommands[found - names.begin()];
+    if (argc < 2) {
+      throw UsageError("'" + command->name +
+                       "' needs one of: " + CLI::detail::join(names_of(command->subcommands), ", "));
+    }
+    command = &find_named("command", argv[1], command->subcommands);
     path += " " + command->name;
     --argc;
     ++argv;

@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "tacet/base/error.hpp"
+#include "tacet/base/names.hpp"
 
 namespace tacet::job {
 namespace {
@@ -76,13 +77,6 @@ std::uint32_t UtsTree::children_of(const UtsNode& node) const {
 
 std::span<const UtsTree> uts_trees() { return trees; }
 
-const UtsTree& find_uts_tree(std::string_view name) {
-  std::vector<std::string> names;
-  for (const UtsTree& tree : trees) {
-    if (tree.name == name) return tree;
-    names.emplace_back(tree.name);
-  }
-  throw_unknown_name("tree", name, names);
-}
+const UtsTree& find_uts_tree(std::string_view name) { return find_named("tree", name, trees); }
 
 }  // namespace tacet::job

@@ -7,6 +7,7 @@
 #include <variant>
 #include <vector>
 
+#include "tacet/base/error.hpp"
 #include "tacet/protocol/types.hpp"
 
 namespace tacet {
@@ -47,6 +48,13 @@ struct Effects {
     timer_cancelled = true;
   }
 
+  // Takes over what a machine inside this one did to its timer.
+  template <class Inner>
+  void relay_timer(const Effects<Inner>& inner) {
+    if (inner.timer) set_timer(*inner.timer);
+    if (inner.timer_cancelled) cancel_timer();
+  }
+
   void clear() {
     sends.clear();
     notes.clear();
@@ -72,6 +80,16 @@ template <class Machine>
 void deliver(Machine& machine, const auto& site, NodeId from, const typename Machine::Message& message,
              typename Machine::Out& out) {
   std::visit([&](const auto& held) { machine.on(site, from, held, out); }, message);
+}
+
+// Tells the machine that its timer is due. Only one that sets it needs the handler.
+template <class Machine>
+void fire_timer(Machine& machine, const auto& site, typename Machine::Out& out) {
+  if constexpr (requires { machine.on_timer(site, out); }) {
+    machine.on_timer(site, out);
+  } else {
+    throw_broken_invariant("a machine that sets a timer has on_timer(site, out)");
+  }
 }
 
 }  // namespace tacet

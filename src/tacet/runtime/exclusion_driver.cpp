@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "tacet/base/error.hpp"
+#include "tacet/base/names.hpp"
 #include "tacet/base/wire.hpp"
 #include "tacet/protocol/exclusion/catalogue.hpp"
 #include "tacet/protocol/quorum/quorums.hpp"
@@ -52,7 +53,7 @@ class MachineDriver final : public ExclusionDriver {
       deliver(machine_, site_, packet_.from, wire::from_bytes<Message>(packet_.data.bytes()), out_);
     } else if (due) {
       timer_.reset();
-      if constexpr (requires { machine_.on_timer(site_, out_); }) machine_.on_timer(site_, out_);
+      fire_timer(machine_, site_, out_);
     } else {
       return false;
     }
@@ -102,20 +103,19 @@ class MachineDriver final : public ExclusionDriver {
 }  // namespace
 
 std::unique_ptr<ExclusionDriver> ExclusionDriver::make(Channel& channel, const MutexOptions& options) {
+  const std::vector<exclusion::Info> infos = exclusion::catalogue();
+  const exclusion::Info& info = find_named("exclusion algorithm", options.algorithm, infos);
+  if (info.needs.bounded_delay && options.delay_bound <= Tick(0)) {
+    throw UsageError(options.algorithm +
+                     " is safe only if no message is ever late; state delay_bound to use it");
+  }
   std::unique_ptr<ExclusionDriver> driver;
-  std::vector<std::string> names;
   exclusion::for_each_machine([&]<class M>(std::span<const exclusion::Algorithm<M>> variants) {
     for (const auto& algorithm : variants) {
-      names.emplace_back(algorithm.info.name);
-      if (algorithm.info.name != options.algorithm) continue;
-      if (algorithm.info.needs.bounded_delay && options.delay_bound <= Tick(0)) {
-        throw UsageError(options.algorithm +
-                         " is safe only if no message is ever late; state delay_bound to use it");
-      }
-      driver = std::make_unique<MachineDriver<M>>(channel, algorithm, options);
+      if (algorithm.info.name == info.name)
+        driver = std::make_unique<MachineDriver<M>>(channel, algorithm, options);
     }
   });
-  if (!driver) throw_unknown_name("exclusion algorithm", options.algorithm, names);
   return driver;
 }
 

@@ -1,22 +1,13 @@
 #include "tacet/sim/trials.hpp"
 
-#include <sched.h>
-
 #include <atomic>
 #include <exception>
 #include <mutex>
 #include <thread>
 
+#include "tacet/base/cores.hpp"
+
 namespace tacet::sim {
-namespace {
-
-unsigned usable_cores() {
-  cpu_set_t allowed;
-  if (sched_getaffinity(0, sizeof allowed, &allowed) != 0) return std::thread::hardware_concurrency();
-  return static_cast<unsigned>(CPU_COUNT(&allowed));
-}
-
-}  // namespace
 
 void parallel_for(std::size_t count, unsigned threads, const std::function<void(std::size_t)>& work) {
   std::atomic<std::size_t> next = 0;

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "tacet/base/names.hpp"
 #include "tacet/protocol/termination/catalogue.hpp"
 #include "tacet/study/analysis.hpp"
 #include "tacet/study/experiments.hpp"
@@ -14,15 +15,7 @@ namespace {
 
 using Result = sim::TerminationResult;
 
-std::vector<std::string> all_detectors() {
-  std::vector<std::string> names;
-  const auto add = [&](auto variants) {
-    for (const auto& algorithm : variants) names.emplace_back(algorithm.info.name);
-  };
-  termination::for_each_machine(add);
-  termination::for_each_model_machine(add);
-  return names;
-}
+std::vector<std::string> all_detectors() { return names_of(termination::catalogue()); }
 
 // Those that any program can run. With one initiator, echo-time's variants all behave as it does.
 std::vector<std::string> practical_detectors(bool on_links_only) {

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "tacet/base/names.hpp"
 #include "tacet/protocol/exclusion/catalogue.hpp"
 #include "tacet/protocol/quorum/quorums.hpp"
 #include "tacet/study/analysis.hpp"
@@ -12,14 +13,6 @@
 
 namespace tacet::study {
 namespace {
-
-std::vector<std::string> sound_algorithms() {
-  std::vector<std::string> names;
-  exclusion::for_each_machine([&](auto variants) {
-    for (const auto& algorithm : variants) names.emplace_back(algorithm.info.name);
-  });
-  return names;
-}
 
 MutexSweep up_to_a_thousand(NodeId load) {
   return {.nodes = {10, 30, 100, 300, 1000},
@@ -42,7 +35,7 @@ Figure algorithms(const Options& options) {
   Plot heavy = messages_by_size(10);
   Bars waiting{"Time from request to entry, 1,000 nodes at load 1"};
   Bars handoff{"Time from an exit to the next entry, 1,000 nodes at load 10"};
-  for (const std::string& name : sound_algorithms()) {
+  for (const std::string& name : names_of(exclusion::catalogue())) {
     MutexSweep sweep = up_to_a_thousand(1);
     sweep.algorithm = name;
     const MutexCells alone = run(sweep, options, figure);

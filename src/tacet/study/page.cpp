@@ -63,8 +63,8 @@ std::string render(const std::vector<Chapter>& chapters, const std::string& comm
   report::Page page{.title = "Termination detection and mutual exclusion, measured"};
   page.body = fmt::format(
       "<header><h1>{}</h1>\n<p class=\"muted\">Every figure was simulated or searched by <code>{}</code>, "
-      "with "
-      "the state machines that tacet's library runs. Whiskers, bands and ± are 95% confidence intervals over "
+      "with the state machines that tacet's library runs. Whiskers, bands and ± are 95% confidence intervals "
+      "over "
       "trials; none is shown where all trials agree. Untick a series to hide it.</p></header>\n",
       page.title, escape_html(command));
   page.body += mark_definitions() + contents(chapters) + "<main>\n";

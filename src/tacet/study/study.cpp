@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "tacet/base/error.hpp"
+#include "tacet/base/names.hpp"
 #include "tacet/study/experiments.hpp"
 
 namespace tacet::study {
@@ -30,15 +31,13 @@ std::vector<Plan> all_plans() {
        own_network()},
       {{"lee", "Lee's experiments",
         "Victor E. Lee, “An Experimental Comparison of Lock-based Distributed Mutual Exclusion Algorithms”: "
-        "his "
-        "results beside ours, and then the three studies that he proposed."},
+        "his results beside ours, and then the three studies that he proposed."},
        lee_as_published() + lee_future_studies()},
       {{"exclusion", "Mutual exclusion compared", "Beyond Lee's two algorithms, and beyond his 40 nodes."},
        exclusion_compared()},
       {{"mattern", "Mattern's echo algorithms",
         "Friedemann Mattern, “Asynchronous Distributed Termination: Parallel and Symmetric Solutions with "
-        "Echo "
-        "Algorithms”, derives costs and measures none. Counts leave out the messages that spread the "
+        "Echo Algorithms”, derives costs and measures none. Counts leave out the messages that spread the "
         "verdict."},
        mattern_claims() + mattern_variants()},
       {{"detectors", "Termination detectors compared",
@@ -54,9 +53,7 @@ std::vector<Plan> chosen_plans(const Options& options) {
   const auto has = [](const std::vector<std::string>& ids, std::string_view id) {
     return std::find(ids.begin(), ids.end(), id) != ids.end();
   };
-  for (const std::string& id : options.chapters) {
-    if (!has(chapter_ids(), id)) throw_unknown_name("chapter", id, chapter_ids());
-  }
+  for (const std::string& id : options.chapters) index_of_name("chapter", id, chapter_ids());
   const bool has_network = options.network.graph != nullptr;
   if (has(options.chapters, network_id) && !has_network)
     throw UsageError("the chapter 'network' needs --graph");

@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <thread>
 
+#include "tacet/base/names.hpp"
 #include "tacet/cli/agent/commands.hpp"
 #include "tacet/cli/agent/prometheus.hpp"
 #include "tacet/cli/console.hpp"
@@ -109,9 +110,7 @@ Command status_command() {
   command.add_option("--format", "FORMAT", "table (default), json, csv or prometheus",
                      [&arguments](const std::string& text) {
                        const std::vector<std::string> known{"table", "json", "csv", "prometheus"};
-                       if (std::find(known.begin(), known.end(), text) == known.end())
-                         throw_unknown_name("format", text, known);
-                       arguments.prometheus = text == "prometheus";
+                       arguments.prometheus = find_named("format", text, known) == "prometheus";
                        if (!arguments.prometheus) parse_value(text, arguments.format);
                      });
   seconds_option(

@@ -1,13 +1,15 @@
 #include "tacet/cli/job/launch.hpp"
 
 #include <fmt/core.h>
-#include <sched.h>
 
 #include <algorithm>
 #include <cstdlib>
 
+#include "tacet/base/cores.hpp"
 #include "tacet/base/error.hpp"
+#include "tacet/base/names.hpp"
 #include "tacet/cli/console.hpp"
+#include "tacet/protocol/termination/any_machine.hpp"
 #include "tacet/transport/threads.hpp"
 #if TACET_WITH_MPI
 #include "tacet/transport/mpi.hpp"
@@ -31,8 +33,7 @@ Rank as_rank(std::uint32_t count) { return static_cast<Rank>(std::min<std::uint3
 
 // A run for each count, and by default a rank for each core that this process may use.
 void run_here(const Launch& launch, const Program& program, void (*run)(Rank, const Program&), Rank most) {
-  cpu_set_t cores;
-  const Rank usual = sched_getaffinity(0, sizeof cores, &cores) == 0 ? std::min(CPU_COUNT(&cores), most) : 1;
+  const Rank usual = std::min(as_rank(usable_cores()), most);
   if (!launch.ranks) return run(usual, program);
   for (const std::uint32_t ranks : launch.ranks->values) run(as_rank(ranks), program);
 }
@@ -95,21 +96,12 @@ const Launcher& launcher_for(const Launch& launch) {
     throw UsageError(
         "--peers, --rank and --key-file go together, on tcp; to start several ranks here, use --ranks");
   }
-  std::vector<std::string> names;
-  for (const Launcher& launcher : launchers) {
-    if (launcher.transport == transport) return launcher;
-    names.emplace_back(launcher.transport);
-  }
-  throw_unknown_name("transport", transport, names);
+  return find_named("transport", transport, launchers, &Launcher::transport);
 }
 
 // Before a large graph is read, not after.
 void check_detectors(const std::vector<std::string>& chosen) {
-  const std::vector<std::string> known = detector_names();
-  for (const std::string& name : chosen) {
-    if (name != "auto" && std::find(known.begin(), known.end(), name) == known.end())
-      throw_unknown_name("detector", name, known);
-  }
+  for (const std::string& name : chosen) termination::find_runnable(name);
 }
 
 report::Row row_of(Outcome outcome, Rank ranks, std::string_view transport) {

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <vector>
+
 #include "tacet/protocol/exclusion/lamport.hpp"
 #include "tacet/protocol/exclusion/maekawa.hpp"
 #include "tacet/protocol/exclusion/ricart_agrawala.hpp"
@@ -13,6 +15,15 @@ inline void for_each_machine(auto&& visit) {
   visit(Maekawa::variants());
   visit(Lamport::variants());
   visit(SuzukiKasami::variants());
+}
+
+// Every variant of every machine.
+inline std::vector<Info> catalogue() {
+  std::vector<Info> infos;
+  for_each_machine([&](auto variants) {
+    for (const auto& variant : variants) infos.push_back(variant.info);
+  });
+  return infos;
 }
 
 }  // namespace tacet::exclusion

@@ -6,6 +6,7 @@
 #include <span>
 #include <string_view>
 
+#include "tacet/protocol/algorithm.hpp"
 #include "tacet/protocol/effects.hpp"
 
 namespace tacet::exclusion {
@@ -22,6 +23,7 @@ struct Site {
 
 // What an algorithm assumes. A driver supplies it or refuses.
 struct Needs {
+  // Messages from one node to another arrive in the order sent.
   bool fifo = false;
   bool quorums = false;
   // Safe only if every message arrives within Site::delay_bound. Its timer is set to twice that, plus one
@@ -29,19 +31,12 @@ struct Needs {
   bool bounded_delay = false;
 };
 
-struct Info {
-  std::string_view name;
-  std::string_view summary;
-  Needs needs;
-};
+// No node may fail, and no message be lost. The lock that survives both is in protocol/lease.
+struct Tolerates {};
 
-// One selectable form of a machine.
+using Info = BasicInfo<Needs, Tolerates>;
 template <class M>
-struct Algorithm {
-  using Machine = M;
-  Info info;
-  M (*make)(const Site&);
-};
+using Algorithm = BasicAlgorithm<M, Info, Site>;
 
 template <class Message>
 struct Out : Effects<Message> {
@@ -63,7 +58,8 @@ struct Out : Effects<Message> {
 };
 
 // A node has one request at a time: acquire(), a grant in that step or a later one, release(). It may send
-// to itself, and the driver delivers that in order too.
+// to itself, and the driver delivers that in order too. Nothing runs before the first acquire(), and messages
+// must stop once no node waits: a token rests until it is asked for.
 //
 // Beside these, a machine has on(site, from, message, out) for each kind of message, on_timer(site, out) if
 // it sets a timer, and `static std::span<const Algorithm<M>> variants()`. Traces also show its vote() and

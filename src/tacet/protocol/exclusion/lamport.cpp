@@ -14,20 +14,22 @@ std::span<const Algorithm<Lamport>> Lamport::variants() {
   return all;
 }
 
+// Rule 1.
 void Lamport::acquire(const Site& site, Out& out) {
   ensure(!waiting_, "a node has one request at a time");
   clock_ = clock_.next();
-  enqueue({clock_, site.self});
+  enqueue(queue_, {clock_, site.self});
   waiting_ = true;
   awaited_ = site.size - 1;
   out.send_to_others(site, Request{clock_});
   enter_if_first(site, out);
 }
 
+// Rule 2.
 void Lamport::on(const Site& /*site*/, NodeId from, const Request& request, Out& out) {
   clock_ = std::max(clock_, request.stamp);
   if (waiting_) out.note("contention");
-  enqueue({request.stamp, from});
+  enqueue(queue_, {request.stamp, from});
   out.send(from, Reply{});
 }
 
@@ -37,18 +39,18 @@ void Lamport::on(const Site& site, NodeId /*from*/, const Reply& /*reply*/, Out&
   enter_if_first(site, out);
 }
 
+// Rule 3.
 void Lamport::release(const Site& site, Out& out) {
   ensure(!waiting_, "only the holder releases");
   dequeue(site.self);
   out.send_to_others(site, Release{});
 }
 
+// Rule 4.
 void Lamport::on(const Site& site, NodeId from, const Release& /*release*/, Out& out) {
   dequeue(from);
   enter_if_first(site, out);
 }
-
-void Lamport::enqueue(Ticket ticket) { queue_.insert(std::ranges::upper_bound(queue_, ticket), ticket); }
 
 void Lamport::dequeue(NodeId node) {
   const auto found = std::ranges::find(queue_, node, &Ticket::node);
@@ -56,6 +58,7 @@ void Lamport::dequeue(NodeId node) {
   queue_.erase(found);
 }
 
+// Rule 5. The paper accepts any later message from a peer; here only its reply counts.
 void Lamport::enter_if_first(const Site& site, Out& out) {
   if (!waiting_ || awaited_ > 0 || queue_.front().node != site.self) return;
   waiting_ = false;

@@ -5,8 +5,10 @@
 
 namespace tacet::exclusion {
 
-// Lamport (1978): every node keeps a copy of the whole queue. A node enters when it is first in its own copy
-// and every peer has acknowledged its request, since on FIFO links no earlier request can then be on its way.
+// Lamport, "Time, Clocks, and the Ordering of Events in a Distributed System" (1978); the rules are that
+// paper's five. Every node keeps a copy of the whole queue. A node enters when it is first in its own copy
+// and every peer has acknowledged its request. It needs FIFO links, on which no earlier request can then be
+// on its way.
 class Lamport {
  public:
   struct Request {
@@ -35,7 +37,6 @@ class Lamport {
   std::vector<NodeId> queue() const { return nodes_of(queue_); }
 
  private:
-  void enqueue(Ticket ticket);
   void dequeue(NodeId node);
   void enter_if_first(const Site& site, Out& out);
 

@@ -40,6 +40,7 @@ void Maekawa::on(const Site& site, NodeId from, const Grant& /*grant*/, Out& out
   out.grant();
 }
 
+// The first FAIL shows that this node cannot win yet, and so settles every INQUIRE that it has left open.
 void Maekawa::on(const Site& site, NodeId from, const Fail& /*fail*/, Out& out) {
   answer_of(site, from) = Answer::refused;
   if (refusals_++ > 0) return;
@@ -48,6 +49,7 @@ void Maekawa::on(const Site& site, NodeId from, const Fail& /*fail*/, Out& out) 
   }
 }
 
+// YIELD if some arbiter has refused. Otherwise the answer waits for a FAIL, or for the exit.
 void Maekawa::on(const Site& site, NodeId from, const Inquire& /*inquire*/, Out& out) {
   // RELEASE is the answer if this node is inside, or if the INQUIRE is about its previous request.
   if (answers_.empty()) return;
@@ -79,11 +81,14 @@ void Maekawa::yield(NodeId arbiter, Answer& answer, Out& out) {
 
 // The arbiter.
 
+// GRANT if the vote is free, and FAIL if an earlier request has it or waits for it. Otherwise this request is
+// the earliest: INQUIRE, unless that has been done for the one that it displaces, which by Sanders' rule gets
+// FAIL.
 void Maekawa::on(const Site& /*site*/, NodeId from, const Request& request, Out& out) {
   clock_ = std::max(clock_, request.stamp);
   const Ticket ticket{request.stamp, from};
   const bool inquiring = vote_ && !queue_.empty() && queue_.front() < *vote_;
-  enqueue(ticket);
+  enqueue(queue_, ticket);
   if (!vote_) {
     vote_for_head(out);
   } else if (*vote_ < ticket || queue_.front() < ticket) {
@@ -96,9 +101,10 @@ void Maekawa::on(const Site& /*site*/, NodeId from, const Request& request, Out&
   }
 }
 
+// The request that yields goes back in line, and the earliest gets the vote.
 void Maekawa::on(const Site& /*site*/, NodeId from, const Yield& /*yield*/, Out& out) {
   ensure(vote_ && vote_->node == from, "only the node that has the vote yields it");
-  enqueue(*vote_);
+  enqueue(queue_, *vote_);
   vote_for_head(out);
 }
 
@@ -109,8 +115,6 @@ void Maekawa::on(const Site& /*site*/, NodeId from, const Release& /*release*/, 
 }
 
 std::optional<NodeId> Maekawa::vote() const { return vote_ ? std::optional(vote_->node) : std::nullopt; }
-
-void Maekawa::enqueue(Ticket ticket) { queue_.insert(std::ranges::upper_bound(queue_, ticket), ticket); }
 
 void Maekawa::vote_for_head(Out& out) {
   vote_ = queue_.front();

@@ -5,9 +5,13 @@
 
 namespace tacet::exclusion {
 
-// Maekawa (1985), with Sanders' rules (1987). Each node is an arbiter with one vote, and a requester that
-// enters on the votes of its whole quorum. Any two quorums meet, so two nodes cannot both have that. When
-// votes are split, an arbiter INQUIREs after its vote, and a requester that cannot win yet YIELDs it.
+// Maekawa, "A sqrt(N) Algorithm for Mutual Exclusion in Decentralized Systems" (1985), with Sanders' rules
+// (1987). It needs FIFO links and quorums. The messages have Lee's names: GRANT, FAIL and YIELD are Maekawa's
+// LOCKED, FAILED and RELINQUISH.
+//
+// Each node is an arbiter with one vote, and a requester that enters on the votes of its whole quorum. Any
+// two quorums meet, so two nodes cannot both have that. When votes are split, an arbiter INQUIREs after its
+// vote, and a requester that cannot win yet YIELDs it.
 class Maekawa {
  public:
   struct Request {
@@ -65,7 +69,6 @@ class Maekawa {
 
   Answer& answer_of(const Site& site, NodeId arbiter);
   void yield(NodeId arbiter, Answer& answer, Out& out);
-  void enqueue(Ticket ticket);
   void vote_for_head(Out& out);
 
   Rules rules_;

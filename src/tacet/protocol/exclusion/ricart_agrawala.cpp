@@ -21,6 +21,7 @@ std::span<const Algorithm<RicartAgrawala>> RicartAgrawala::variants() {
   return all;
 }
 
+// The paper's first process, which invokes mutual exclusion, up to its WAITFOR.
 void RicartAgrawala::acquire(const Site& site, Out& out) {
   ensure(!stamp_, "a node has one request at a time");
   clock_ = clock_.next();
@@ -35,11 +36,12 @@ void RicartAgrawala::acquire(const Site& site, Out& out) {
   enter_if_agreed(out);
 }
 
+// Its process that receives REQUEST. `ahead` is its Defer_it.
 void RicartAgrawala::on(const Site& site, NodeId from, const Request& request, Out& out) {
   clock_ = std::max(clock_, request.stamp);
   const bool ahead = inside_ || (stamp_ && Ticket{*stamp_, site.self} < Ticket{request.stamp, from});
   if (ahead) {
-    out.note("deferral");
+    out.note("reply held back");
     deferred_.insert(from);
     if (consent_ == Consent::implied) out.send(from, Defer{});
   } else if (consent_ != Consent::implied) {
@@ -54,6 +56,7 @@ void RicartAgrawala::on(const Site& /*site*/, NodeId from, const Defer& /*defer*
   awaited_.insert(from);
 }
 
+// Its process that receives REPLY.
 void RicartAgrawala::on(const Site& /*site*/, NodeId from, const Reply& /*reply*/, Out& out) {
   ensure(awaited_.erase(from), "a reply answers a request");
   if (consent_ == Consent::kept) kept_.insert(from);
@@ -65,6 +68,7 @@ void RicartAgrawala::on_timer(const Site& /*site*/, Out& out) {
   enter_if_agreed(out);
 }
 
+// The rest of the first process.
 void RicartAgrawala::release(const Site& /*site*/, Out& out) {
   ensure(inside_, "only the holder releases");
   inside_ = false;
@@ -89,6 +93,7 @@ void RicartAgrawala::reply(NodeId peer, Out& out) {
   out.send(peer, Reply{});
 }
 
+// WAITFOR (Outstanding_Reply_Count = 0).
 void RicartAgrawala::enter_if_agreed(Out& out) {
   if (!stamp_ || inside_ || listening_ || !awaited_.empty()) return;
   inside_ = true;

@@ -5,8 +5,9 @@
 
 namespace tacet::exclusion {
 
-// Ricart and Agrawala (1981): ask every peer, and enter once all have replied. A peer that is ahead in line
-// holds its reply back until it leaves.
+// Ricart and Agrawala, "An Optimal Algorithm for Mutual Exclusion in Computer Networks" (1981): ask every
+// peer, and enter once all have replied. A peer that is ahead in line holds its reply back until it leaves.
+// Links need not keep order, except for implied consent, which also needs a bound on delays.
 class RicartAgrawala {
  public:
   struct Request {
@@ -27,7 +28,7 @@ class RicartAgrawala {
   enum class Consent : std::uint8_t {
     // Every request gets a reply from every peer.
     replied,
-    // Silence for a round trip means yes.
+    // The paper's implied reply: silence for a round trip means yes.
     implied,
     // Carvalho and Roucairol (1983): a reply stays good until the peer asks for it back.
     kept,
@@ -52,12 +53,12 @@ class RicartAgrawala {
   void enter_if_agreed(Out& out);
 
   Consent consent_;
-  Stamp clock_;                 // The highest stamp seen.
-  std::optional<Stamp> stamp_;  // Of this node's request, from acquire() until release().
+  Stamp clock_;                 // The paper's Highest_Sequence_Number.
+  std::optional<Stamp> stamp_;  // Our_Sequence_Number, from acquire() until release().
   bool inside_ = false;
   bool listening_ = false;  // Implied consent: a peer may yet object.
-  NodeSet awaited_;         // Peers whose reply this node needs.
-  NodeSet deferred_;        // Peers that get a reply when this node leaves.
+  NodeSet awaited_;         // The peers behind Outstanding_Reply_Count.
+  NodeSet deferred_;        // Reply_Deferred: they get theirs when this node leaves.
   NodeSet kept_;            // Kept consent: peers that have not asked since they replied.
 
  public:

@@ -27,6 +27,7 @@ SuzukiKasami::SuzukiKasami(const Site& site) {
   if (site.self == 0) token_ = Token{};
 }
 
+// The paper's procedure P1, up to the critical section: RN[i] := RN[i] + 1, and REQUEST to all.
 void SuzukiKasami::acquire(const Site& site, Out& out) {
   ensure(!requesting_, "a node has one request at a time");
   requesting_ = true;
@@ -36,6 +37,7 @@ void SuzukiKasami::acquire(const Site& site, Out& out) {
   out.send_to_others(site, Request{number});
 }
 
+// Procedure P2: RN[j] := max(RN[j], n), and an idle token goes to j if it has yet to be served.
 void SuzukiKasami::on(const Site& /*site*/, NodeId from, const Request& request, Out& out) {
   Stamp& newest = number_of(heard_, from);
   newest = std::max(newest, request.number);
@@ -47,6 +49,7 @@ void SuzukiKasami::on(const Site& /*site*/, NodeId from, const Request& request,
   }
 }
 
+// LN[i] := RN[i], which P1 does on leaving. Nothing can read LN[i] in between.
 void SuzukiKasami::on(const Site& site, NodeId /*from*/, const Token& token, Out& out) {
   ensure(requesting_ && !token_, "the token goes to a node that asked for it");
   token_ = token;
@@ -54,6 +57,7 @@ void SuzukiKasami::on(const Site& site, NodeId /*from*/, const Token& token, Out
   out.grant();
 }
 
+// The rest of P1: append to Q each node that has yet to be served, and send the token to its head.
 void SuzukiKasami::release(const Site& /*site*/, Out& out) {
   ensure(requesting_ && token_, "only the holder releases");
   requesting_ = false;
@@ -70,6 +74,7 @@ void SuzukiKasami::release(const Site& /*site*/, Out& out) {
   pass_token(next, out);
 }
 
+// RN[j] = LN[j] + 1.
 bool SuzukiKasami::unserved(NodeId node, Stamp number) const {
   const auto served = std::ranges::lower_bound(token_->served, node, {}, &Ticket::node);
   return served == token_->served.end() || served->node != node || served->stamp < number;

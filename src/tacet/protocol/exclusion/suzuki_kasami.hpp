@@ -5,8 +5,9 @@
 
 namespace tacet::exclusion {
 
-// Suzuki and Kasami (1985): whoever has the token may enter. A node without it broadcasts a numbered request.
-// The token knows which requests have been served, and so tells a fresh request from one that was slow.
+// Suzuki and Kasami, "A Distributed Mutual Exclusion Algorithm" (1985): whoever has the token, the paper's
+// PRIVILEGE, may enter. A node without it broadcasts a numbered request. The token knows which requests have
+// been served, and so tells a fresh request from one that was slow. Links need not keep order.
 class SuzukiKasami {
  public:
   // A request number for each node that has made one, sorted by node.

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <vector>
 
 #include "tacet/protocol/types.hpp"
@@ -14,6 +15,11 @@ struct Ticket {
 
   auto operator<=>(const Ticket&) const = default;
 };
+
+// Keeps `queue` sorted.
+inline void enqueue(std::vector<Ticket>& queue, Ticket ticket) {
+  queue.insert(std::upper_bound(queue.begin(), queue.end(), ticket), ticket);
+}
 
 inline std::vector<NodeId> nodes_of(const std::vector<Ticket>& tickets) {
   std::vector<NodeId> nodes;

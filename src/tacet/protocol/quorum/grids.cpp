@@ -5,8 +5,9 @@
 namespace tacet::quorum {
 namespace {
 
-// The sites are the cells (i, j) of a q x q grid, counted from 1, with i + j odd. A quorum is the diagonal
-// path of a billiard ball from one edge to another, which turns at the site and once more.
+// Agrawal, Egecioglu and El Abbadi's billiard quorums. The sites are the cells (i, j) of a q x q grid,
+// counted from 1, with i + j odd. A quorum is the diagonal path of a billiard ball from one edge to another,
+// which turns at the site and once more.
 std::vector<NodeId> billiard_path(int q, int i, int j) {
   const bool above = i + j < q + 1;
   int row = above ? i + j - 1 : q;

@@ -4,6 +4,7 @@
 #include <array>
 
 #include "tacet/base/error.hpp"
+#include "tacet/base/names.hpp"
 #include "tacet/protocol/quorum/constructions.hpp"
 
 namespace tacet::quorum {
@@ -27,12 +28,7 @@ constexpr std::array<Kind, 5> catalogue{{
 std::span<const Kind> kinds() { return catalogue; }
 
 const Kind& find_kind(std::string_view name, std::span<const Kind> among) {
-  std::vector<std::string> known;
-  for (const Kind& kind : among) {
-    if (kind.name == name) return kind;
-    known.emplace_back(kind.name);
-  }
-  throw_unknown_name("kind of quorums", name, known);
+  return find_named("kind of quorums", name, among);
 }
 
 Quorums build(const Kind& kind, NodeId nodes) {

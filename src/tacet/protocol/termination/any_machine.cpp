@@ -1,5 +1,6 @@
 #include "tacet/protocol/termination/any_machine.hpp"
 
+#include <optional>
 #include <string>
 
 #include "tacet/base/error.hpp"
@@ -11,11 +12,7 @@ namespace {
 template <Machine M>
 class Adapter final : public AnyMachine {
  public:
-  explicit Adapter(std::string_view name) {
-    for (const Algorithm<M>& algorithm : M::variants()) {
-      if (algorithm.info.name == name) make_ = algorithm.make;
-    }
-  }
+  Adapter(const Algorithm<M>& algorithm, const Site& site) : make_(algorithm.make), machine_(make_(site)) {}
 
   void restart(const Site& site) override { machine_ = make_(site); }
   bool may_start(const Site& site) const override { return machine_.may_start(site); }
@@ -46,7 +43,7 @@ class Adapter final : public AnyMachine {
   }
 
   void on_timer(const Site& site, Out& out) override {
-    if constexpr (requires { machine_.on_timer(site, typed_); }) machine_.on_timer(site, typed_);
+    fire_timer(machine_, site, typed_);
     relay(out);
   }
 
@@ -56,47 +53,61 @@ class Adapter final : public AnyMachine {
  private:
   void relay(Out& out) {
     for (const auto& sent : typed_.sends) out.send(sent.to, wire::to_bytes(sent.message));
-    if (typed_.timer) out.set_timer(*typed_.timer);
-    if (typed_.timer_cancelled) out.cancel_timer();
+    out.relay_timer(typed_);
     if (typed_.wave_begun) out.begin_wave();
     if (typed_.terminated) out.announce();
     typed_.clear();
   }
 
-  M (*make_)(const Site&) = nullptr;
+  M (*make_)(const Site&);
   M machine_;
   typename M::Out typed_;
 };
 
+std::optional<Runnable> runnable_called(std::string_view name) {
+  const std::string apart = std::string(name) + "-apart";
+  for (const Runnable& runnable : runnable_algorithms()) {
+    if (runnable.info.name == name || runnable.info.name == apart) return runnable;
+  }
+  return std::nullopt;
+}
+
 // Why a catalogued algorithm is not runnable.
 [[noreturn]] void refuse(std::string_view name) {
-  for_each_machine([&](auto algorithms) {
-    for (const auto& algorithm : algorithms) {
-      if (algorithm.info.name != name) continue;
-      const Needs& needs = algorithm.info.needs;
-      throw UsageError(std::string(name) + " cannot watch a real program: it needs " +
-                       (needs.synchronous     ? "synchronous messages"
-                        : needs.single_source ? "all work to begin on one rank"
-                                              : "a field in each message"));
-    }
-  });
-  std::vector<std::string> names{"auto", "credit"};
-  for (const Runnable& runnable : runnable_algorithms()) names.emplace_back(runnable.info.name);
+  for (const Info& info : catalogue()) {
+    if (info.name != name) continue;
+    const std::string_view need = need_beyond_programs(info.needs);
+    throw UsageError(std::string(name)
+                         .append(" cannot watch a real program: ")
+                         .append(need.empty() ? "it runs only in the simulator and the checker" : "it needs ")
+                         .append(need));
+  }
+  std::vector<std::string> names{"auto"};
+  for (const Info& info : catalogue()) {
+    if (runnable_called(info.name)) names.emplace_back(info.name);
+  }
   throw_unknown_name("detector", name, names);
 }
 
 }  // namespace
 
+std::string_view need_beyond_programs(const Needs& needs) {
+  if (needs.synchronous) return "synchronous messages";
+  if (needs.single_source) return "all work to begin on one rank";
+  // A program sends its own messages by its own route, so a control message can overtake them.
+  if (needs.fifo) return "its control messages to keep in order with the program's own";
+  return {};
+}
+
 std::vector<Runnable> runnable_algorithms() {
   std::vector<Runnable> all;
   for_each_machine([&]<class M>(std::span<const Algorithm<M>> algorithms) {
     if constexpr (std::is_same_v<typename M::Tag, NoTag>) {
-      const auto make = [](std::string_view name) -> std::unique_ptr<AnyMachine> {
-        return std::make_unique<Adapter<M>>(name);
-      };
       for (const Algorithm<M>& algorithm : algorithms) {
-        const Needs& needs = algorithm.info.needs;
-        if (!needs.synchronous && !needs.single_source) all.push_back({algorithm.info, make});
+        if (!need_beyond_programs(algorithm.info.needs).empty()) continue;
+        all.push_back({algorithm.info, [algorithm](const Site& site) -> std::unique_ptr<AnyMachine> {
+                         return std::make_unique<Adapter<M>>(algorithm, site);
+                       }});
       }
     }
   });
@@ -106,10 +117,7 @@ std::vector<Runnable> runnable_algorithms() {
 Runnable find_runnable(std::string_view name) {
   // It is the fastest with declared neighbours too: see docs/benchmarks/detector.md.
   if (name == "auto") name = "vector-counter";
-  const std::string apart = std::string(name) + "-apart";
-  for (const Runnable& runnable : runnable_algorithms()) {
-    if (runnable.info.name == name || runnable.info.name == apart) return runnable;
-  }
+  if (std::optional<Runnable> runnable = runnable_called(name)) return std::move(*runnable);
   refuse(name);
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <span>
 #include <string_view>
@@ -34,12 +35,13 @@ class AnyMachine {
   virtual void load(wire::Reader& in) = 0;
 };
 
-// An algorithm that can watch a program's own messages: it adds no field to them, does not need them to be
-// synchronous, and lets every node begin with work.
+// The first of these needs that no real program can be held to, in words. Empty if there is none.
+std::string_view need_beyond_programs(const Needs& needs);
+
+// An algorithm that can watch a program's own messages: it has no such need, and adds no field to them.
 struct Runnable {
   Info info;
-  // The machine needs restart() before anything else.
-  std::unique_ptr<AnyMachine> (*make)(std::string_view name);
+  std::function<std::unique_ptr<AnyMachine>(const Site&)> make;
 };
 
 std::vector<Runnable> runnable_algorithms();

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <vector>
+
 #include "tacet/protocol/termination/counting_waves.hpp"
 #include "tacet/protocol/termination/credit.hpp"
 #include "tacet/protocol/termination/credit_apart.hpp"
@@ -33,6 +35,17 @@ inline void for_each_model_machine(auto&& visit) {
   visit(EchoDynamic::variants());
   visit(EchoSnapshot::variants());
   visit(EchoDeadlock::variants());
+}
+
+// Every variant of both kinds of machine.
+inline std::vector<Info> catalogue() {
+  std::vector<Info> infos;
+  const auto add = [&](auto variants) {
+    for (const auto& variant : variants) infos.push_back(variant.info);
+  };
+  for_each_machine(add);
+  for_each_model_machine(add);
+  return infos;
 }
 
 }  // namespace tacet::termination

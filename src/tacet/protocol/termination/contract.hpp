@@ -3,9 +3,12 @@
 // What a termination detector is to the simulator, the checker and the runtime.
 
 #include <concepts>
+#include <cstdint>
 #include <span>
 #include <string_view>
+#include <utility>
 
+#include "tacet/protocol/algorithm.hpp"
 #include "tacet/protocol/effects.hpp"
 
 namespace tacet::termination {
@@ -25,6 +28,7 @@ struct Needs {
   // node may send to any other.
   bool links = false;
   bool size = false;
+  // Messages from one node to another, basic and control alike, arrive in the order sent.
   bool fifo = false;
   // Node 0 alone initiates.
   bool single_initiator = false;
@@ -44,20 +48,9 @@ struct Tolerates {
   bool partition = false;
 };
 
-struct Info {
-  std::string_view name;
-  std::string_view summary;
-  Needs needs;
-  Tolerates tolerates;
-};
-
-// One selectable form of a machine.
+using Info = BasicInfo<Needs, Tolerates>;
 template <class M>
-struct Algorithm {
-  using Machine = M;
-  Info info;
-  M (*make)(const Site&);
-};
+using Algorithm = BasicAlgorithm<M, Info, Site>;
 
 template <class Message>
 struct Out : Effects<Message> {
@@ -85,6 +78,12 @@ struct NoTag {};
 template <class Message>
 concept Announcement = Message::announcement;
 
+// Such a message, for an algorithm whose verdict carries nothing.
+struct Done {
+  static constexpr std::string_view kind = "done";
+  static constexpr bool announcement = true;
+};
+
 // Every node begins active, and the driver calls idle() each time that it turns passive: at once, if it has
 // no work. Control messages, timers and start() reach a node only while it is passive. An initiator is
 // started whenever it is passive and may_start() holds, so the restart rule is the machine's own.
@@ -108,5 +107,19 @@ concept Machine =
 template <class M>
 concept Tallies = requires(M& machine, const Site& site, NodeId peer, std::uint64_t count,
                            typename M::Out& out) { machine.tally(site, peer, count, count, out); };
+
+// A base that gives the machine M, which has tally() and no tag, its sent() and received().
+template <class M>
+struct CountsByTally {
+  using Tag = NoTag;
+
+  Tag sent(const Site& site, NodeId to, auto& out) {
+    static_cast<M&>(*this).tally(site, to, 1, 0, out);
+    return {};
+  }
+  void received(const Site& site, NodeId from, Tag /*tag*/, auto& out) {
+    static_cast<M&>(*this).tally(site, from, 0, 1, out);
+  }
+};
 
 }  // namespace tacet::termination

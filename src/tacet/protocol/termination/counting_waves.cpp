@@ -53,6 +53,7 @@ void CountingWaves::start(const Site& site, Out& out) {
   }
 }
 
+// Safra's rules 0 and 3: count each message, and turn black on a receipt.
 void CountingWaves::tally(const Site& /*site*/, NodeId /*peer*/, std::uint64_t sent, std::uint64_t received,
                           Out& /*out*/) {
   own_.balance += static_cast<std::int64_t>(sent - received);
@@ -85,6 +86,7 @@ void CountingWaves::on(const Site& site, NodeId /*from*/, Done done, Out& out) {
   out.announce();
 }
 
+// Rule 1: the token sets out white, with a sum of 0.
 void CountingWaves::begin_wave(const Site& site, Out& out) {
   out.begin_wave();
   if (route_ == Route::ring) {
@@ -95,7 +97,8 @@ void CountingWaves::begin_wave(const Site& site, Out& out) {
   }
 }
 
-// A node is read as the wave leaves it, and node 0 last of all.
+// Rules 2, 4 and 7: the wave takes up the node's count and colour as it leaves, and the node turns white.
+// Node 0 is read last of all.
 void CountingWaves::pass_on(const Site& site, Out& out) {
   Counters sum = std::exchange(gathered_, {});
   sum.add(own_);
@@ -109,6 +112,7 @@ void CountingWaves::pass_on(const Site& site, Out& out) {
   }
 }
 
+// Rule 5: a wave that proves nothing is followed by another.
 void CountingWaves::conclude(const Site& site, const Counters& sum, Out& out) {
   if (sum.balance != 0) {
     out.note("unbalanced wave");
@@ -125,6 +129,7 @@ void CountingWaves::conclude(const Site& site, const Counters& sum, Out& out) {
   }
 }
 
+// Of a wave that balances. In Mattern's terms, four_counter asks for S = R = S' = R'.
 bool CountingWaves::confirms(const Counters& sum) const {
   if (rule_ == Rule::four_counter) return balanced_at_ == sum.received;
   return !sum.black && (rule_ == Rule::safra || balanced_at_.has_value());

@@ -9,15 +9,19 @@
 namespace tacet::termination {
 
 // Node 0 adds up the nodes' message counters in waves over a fixed tree or ring. One balanced sum proves
-// nothing, since the nodes are read at different times: the rules differ in how they confirm it.
-class CountingWaves {
+// nothing, since the nodes are read at different times: the rules differ in how they confirm it. All need the
+// number of nodes, and none needs FIFO links.
+class CountingWaves : public CountsByTally<CountingWaves> {
  public:
   enum class Rule : std::uint8_t {
-    // Mattern: two waves in a row find the same numbers sent and received.
+    // Mattern, "Algorithms for Distributed Termination Detection" (1987): two waves in a row find the same
+    // numbers sent and received.
     four_counter,
-    // Kumar: one wave finds a balance, and the next finds that no node has received anything since.
+    // Kumar, as in sections 7 and 8 of Mattern's paper on echo: one wave finds a balance, and the next finds
+    // that no node has received anything since.
     two_wave,
-    // Safra: one wave finds a balance, and no node that is black, having received since its last visit.
+    // Safra, in Dijkstra's note EWD998, whose rules are cited by number: one wave finds a balance, and no
+    // node that is black, having received since its last visit.
     safra,
   };
   enum class Route : std::uint8_t { tree, ring };
@@ -44,12 +48,7 @@ class CountingWaves {
     Counters sum;
     TACET_FIELDS(sum);
   };
-  struct Done {
-    static constexpr std::string_view kind = "done";
-    static constexpr bool announcement = true;
-  };
   using Message = std::variant<Query, Reply, Token, Done>;
-  using Tag = NoTag;
   using Out = termination::Out<Message>;
 
   static std::span<const Algorithm<CountingWaves>> variants();
@@ -60,11 +59,6 @@ class CountingWaves {
   bool may_start(const Site& site) const { return site.self == 0 && !started_; }
   // Sends waves for as long as each finds a balance.
   void start(const Site& site, Out& out);
-  Tag sent(const Site& site, NodeId to, Out& out) {
-    tally(site, to, 1, 0, out);
-    return {};
-  }
-  void received(const Site& site, NodeId from, Tag /*tag*/, Out& out) { tally(site, from, 0, 1, out); }
   void tally(const Site& site, NodeId peer, std::uint64_t sent, std::uint64_t received, Out& out);
   static void idle(const Site& /*site*/, Out& /*out*/) {}
   void on(const Site& site, NodeId from, Query query, Out& out);

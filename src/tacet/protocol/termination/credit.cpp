@@ -16,6 +16,8 @@ std::span<const Algorithm<Credit>> Credit::variants() {
 Credit::Credit(const Site& site)
     : forest_(Forest::tree(site.size)), missing_whole_(site.self == 0 ? site.size : 0) {}
 
+// Distribution: the sender splits a share, and keeps one half. So every active node and every message has
+// some.
 Credit::Tag Credit::sent(const Site& /*site*/, NodeId /*to*/, Out& /*out*/) {
   ensure(has_credit(), "a node that sends has credit");
   return {++shares_.back()};
@@ -25,6 +27,7 @@ void Credit::received(const Site& /*site*/, NodeId /*from*/, Tag tag, Out& /*out
   shares_.push_back(tag.halvings);
 }
 
+// Recovery: a passive node has none.
 void Credit::idle(const Site& site, Out& out) {
   Return returned{std::exchange(shares_, {})};
   if (site.self == 0) {

@@ -10,9 +10,10 @@
 
 namespace tacet::termination {
 
-// Mattern's credit recovery. Every node begins with a credit of 1, each basic message takes half of its
-// sender's, and a passive node returns all that it has to node 0. The work is done when node 0 has it all.
-// Shares are powers of two, kept as exponents, so credit neither rounds nor runs out.
+// Mattern, "Global Quiescence Detection Based on Credit Distribution and Recovery" (1989). Every node begins
+// with a credit of 1, each basic message takes half of its sender's, and a passive node returns all that it
+// has to node 0. The work is done when node 0 has it all. Shares are powers of two, kept as exponents, so
+// credit neither rounds nor runs out. It needs the number of nodes, and a field in each basic message.
 class Credit {
  public:
   // A share of 1 / 2^halvings.
@@ -24,10 +25,6 @@ class Credit {
     static constexpr std::string_view kind = "return";
     std::vector<std::uint64_t> shares;
     TACET_FIELDS(shares);
-  };
-  struct Done {
-    static constexpr std::string_view kind = "done";
-    static constexpr bool announcement = true;
   };
   using Message = std::variant<Return, Done>;
   using Out = termination::Out<Message>;

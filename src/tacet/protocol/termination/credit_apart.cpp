@@ -49,7 +49,7 @@ void CreditApart::on(const Site& site, NodeId from, const Credit::Return& return
   relay(inner, out);
 }
 
-void CreditApart::on(const Site& site, NodeId from, Credit::Done done, Out& out) {
+void CreditApart::on(const Site& site, NodeId from, Done done, Out& out) {
   Credit::Out inner;
   credit_.on(site, from, done, inner);
   relay(inner, out);

@@ -8,12 +8,13 @@
 
 namespace tacet::termination {
 
-// Credit recovery where basic messages cannot carry a field. On going passive, a node sends each destination
-// one share for all that it sent there, and the receiver takes the share once that many have arrived.
+// Our own form of credit.hpp, for basic messages that cannot carry a field. It needs the number of nodes. On
+// going passive, a node sends each destination one share for all that it sent there, and the receiver takes
+// the share once that many have arrived.
 //
 // A node that woke before its share came owes its own shares until then. Follow such debts back to the
 // earliest: that node has credit, or a share is on its way to it. So credit is out while any work remains.
-class CreditApart {
+class CreditApart : public CountsByTally<CreditApart> {
  public:
   struct Share {
     static constexpr std::string_view kind = "share";
@@ -21,8 +22,7 @@ class CreditApart {
     Credit::Tag credit;
     TACET_FIELDS(messages, credit);
   };
-  using Message = std::variant<Share, Credit::Return, Credit::Done>;
-  using Tag = NoTag;
+  using Message = std::variant<Share, Credit::Return, Done>;
   using Out = termination::Out<Message>;
 
   static std::span<const Algorithm<CreditApart>> variants();
@@ -32,16 +32,11 @@ class CreditApart {
 
   static bool may_start(const Site& /*site*/) { return false; }
   static void start(const Site& /*site*/, Out& /*out*/) {}
-  Tag sent(const Site& site, NodeId to, Out& out) {
-    tally(site, to, 1, 0, out);
-    return {};
-  }
-  void received(const Site& site, NodeId from, Tag /*tag*/, Out& out) { tally(site, from, 0, 1, out); }
   void tally(const Site& site, NodeId peer, std::uint64_t sent, std::uint64_t received, Out& out);
   void idle(const Site& site, Out& out);
   void on(const Site& site, NodeId from, const Share& share, Out& out);
   void on(const Site& site, NodeId from, const Credit::Return& returned, Out& out);
-  void on(const Site& site, NodeId from, Credit::Done done, Out& out);
+  void on(const Site& site, NodeId from, Done done, Out& out);
 
  private:
   void take_due_shares(const Site& site, Credit::Out& out);

@@ -25,6 +25,7 @@ DijkstraScholten::DijkstraScholten(const Site& site, Roots roots) : forest_(Fore
   if (site.self == 0) parent_ = 0;
 }
 
+// Every message but the engaging one is acknowledged at once, so the paper's C, the signals owed, is 0 or 1.
 void DijkstraScholten::tally(const Site& /*site*/, NodeId peer, std::uint64_t sent, std::uint64_t received,
                              Out& out) {
   if (received > 0 && parent_ == no_node) {
@@ -37,6 +38,7 @@ void DijkstraScholten::tally(const Site& /*site*/, NodeId peer, std::uint64_t se
   deficit_ += sent;
 }
 
+// The paper's invariant, C > 0 or D = 0: the last signal owed goes only when none is awaited.
 void DijkstraScholten::idle(const Site& site, Out& out) {
   if (parent_ == no_node || deficit_ > 0) return;
   const NodeId parent = std::exchange(parent_, no_node);

@@ -7,13 +7,16 @@
 
 namespace tacet::termination {
 
-// Dijkstra and Scholten: every basic message is acknowledged. A node keeps back the acknowledgement of the
-// message that engaged it until it is passive and all of its own have come, so the engaged nodes form a tree
-// that holds all the work. The work is done when the root disengages.
+// Dijkstra and Scholten, "Termination Detection for Diffusing Computations" (1980): every basic message is
+// acknowledged, by what they call a signal. A node keeps back the acknowledgement of the message that engaged
+// it until it is passive and all of its own have come, so the engaged nodes form a tree that holds all the
+// work. The work is done when the root disengages. The number of nodes is needed only for the fixed tree
+// below.
 //
 // With several roots, as in Shavit and Francez, every node begins as the root of its own work. Here each
-// begins engaged to its parent in a fixed tree, whose collapse does the job of their closing wave.
-class DijkstraScholten {
+// begins engaged to its parent in a fixed tree, whose collapse does the job of their closing wave. The
+// verdict goes down that tree.
+class DijkstraScholten : public CountsByTally<DijkstraScholten> {
  public:
   enum class Roots : std::uint8_t { one, all };
 
@@ -22,12 +25,7 @@ class DijkstraScholten {
     std::uint64_t count = 0;
     TACET_FIELDS(count);
   };
-  struct Done {
-    static constexpr std::string_view kind = "done";
-    static constexpr bool announcement = true;
-  };
   using Message = std::variant<Ack, Done>;
-  using Tag = NoTag;
   using Out = termination::Out<Message>;
 
   static std::span<const Algorithm<DijkstraScholten>> variants();
@@ -37,11 +35,6 @@ class DijkstraScholten {
 
   static bool may_start(const Site& /*site*/) { return false; }
   static void start(const Site& /*site*/, Out& /*out*/) {}
-  Tag sent(const Site& site, NodeId to, Out& out) {
-    tally(site, to, 1, 0, out);
-    return {};
-  }
-  void received(const Site& site, NodeId from, Tag /*tag*/, Out& out) { tally(site, from, 0, 1, out); }
   void tally(const Site& site, NodeId peer, std::uint64_t sent, std::uint64_t received, Out& out);
   void idle(const Site& site, Out& out);
   void on(const Site& site, NodeId from, Ack ack, Out& out);
@@ -51,7 +44,7 @@ class DijkstraScholten {
   Forest forest_;
 
   NodeId parent_ = no_node;    // no_node while disengaged. Node 0 is its own parent.
-  std::uint64_t deficit_ = 0;  // Acknowledgements still to come.
+  std::uint64_t deficit_ = 0;  // The paper's D: acknowledgements still to come.
 
  public:
   TACET_FIELDS(parent_, deficit_);

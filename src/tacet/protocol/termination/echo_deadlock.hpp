@@ -7,10 +7,10 @@
 
 namespace tacet::termination {
 
-// Deadlock detection on a wait-for graph (section 9 suggests it), while the rest of the system runs on. A
-// passive node waits for a message from any one of a set of neighbours. Echoes collect the waits of the nodes
-// that no message stirred in mid-wave; link counters see to it that none from another such node is still on
-// its way. Those among them that wait only for each other are deadlocked.
+// Deadlock detection on a wait-for graph (Mattern's section 9 suggests it), while the rest of the system runs
+// on. A passive node waits for a message from any one of a set of neighbours. Echoes collect the waits of the
+// nodes that no message stirred in mid-wave; link counters see to it that none from another such node is
+// still on its way. Those among them that wait only for each other are deadlocked.
 class DeadlockRider : public LinkCounterRider {
  public:
   struct Sleeper {

@@ -40,6 +40,7 @@ std::span<const Algorithm<EchoDynamic>> EchoDynamic::variants() {
   return all;
 }
 
+// Section 7: a node that is engaged sends a query along a new link.
 void EchoDynamic::link_up(const Site& site, NodeId peer, Out& out) {
   if (stopped()) {
     repeat_answer(peer, out);
@@ -60,6 +61,7 @@ void EchoDynamic::link_down(const Site& site, NodeId peer, Out& out) {
   restart(site, out);
 }
 
+// Section 7: whoever learns of the loss starts again.
 void EchoDynamic::control_lost(const Site& site, NodeId peer, Out& out) {
   if (stopped()) {
     repeat_answer(peer, out);
@@ -68,7 +70,7 @@ void EchoDynamic::control_lost(const Site& site, NodeId peer, Out& out) {
   }
 }
 
-// As if the message had come back to its sender.
+// Section 7: the sender corrects S, as if the message had come back to it.
 void EchoDynamic::basic_lost(const Site& /*site*/, NodeId peer, Out& /*out*/) {
   rider_.balance.add(peer, -1);
   waves_.count(0, 1);

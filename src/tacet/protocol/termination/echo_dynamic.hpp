@@ -28,9 +28,10 @@ struct CensusRider : PlainRider {
 
 extern template class EchoLayer<CensusRider>;
 
-// Section 7's changing and faulty networks. A node that learns of a fault begins a newer wave, which replaces
-// the one that the fault may have blocked or spoilt. That can make any node the winner, so initiators ask the
-// winner for further tests. Told the number of nodes, it also reports a partition or a dead node.
+// Mattern's section 7: changing and faulty networks. A node that learns of a fault begins a newer wave, which
+// replaces the one that the fault may have blocked or spoilt. That can make any node the winner, so
+// initiators ask the winner for further tests. Told the number of nodes, it also reports a partition or a
+// dead node.
 class EchoDynamic : public EchoLayer<CensusRider> {
  public:
   struct Policy {

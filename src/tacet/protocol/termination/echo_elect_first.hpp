@@ -5,8 +5,8 @@
 
 namespace tacet::termination {
 
-// Section 7's alternative to collisions: a separate election picks the only node that ever begins a wave.
-// That may be any node, so initiators ask it for further tests.
+// The alternative to collisions in Mattern's section 7: a separate election, which needs FIFO links, picks
+// the only node that ever begins a wave. That may be any node, so initiators ask it for further tests.
 class EchoElectFirst {
  public:
   using Message = std::variant<Query, EchoTime::Echo, Done, EchoTime::Ask, Election::Connect,

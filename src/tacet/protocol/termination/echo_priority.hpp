@@ -8,13 +8,14 @@
 
 namespace tacet::termination {
 
-// Mattern's second algorithm (section 6): a higher wave waits for a lower one to retreat, and no wave is cut
-// short. It has the two flags of section 7, and echoes that carry the highest wave met.
+// Mattern's second algorithm (section 6; wave.hpp names the paper, and what it needs): a higher wave waits
+// for a lower one to retreat, and no wave is cut short. It has the two flags of section 7, and echoes that
+// carry the highest wave met.
 //
 // As printed, a node can join a wave that it has repelled, and then waits for ever on the link where it did
 // so. Here a wave is named (round, priority), and a node repels everything below the highest that it knows
 // of, engaged or not.
-class EchoPriority {
+class EchoPriority : public CountsByTally<EchoPriority> {
  public:
   struct Policy {
     // Rounds outrank priorities, so a node that has echoed could beat the wave of a higher node with a new
@@ -31,7 +32,6 @@ class EchoPriority {
     TACET_FIELDS(sum, stirred, repelled, highest);
   };
   using Message = std::variant<Query, Echo, Done>;
-  using Tag = NoTag;
   using Out = termination::Out<Message>;
 
   EchoPriority() = default;
@@ -45,11 +45,6 @@ class EchoPriority {
   void on(const Site& site, NodeId from, const Echo& echo, Out& out);
   void on(const Site& site, NodeId from, const Done& done, Out& out);
 
-  Tag sent(const Site& site, NodeId to, Out& out) {
-    tally(site, to, 1, 0, out);
-    return {};
-  }
-  void received(const Site& site, NodeId from, Tag /*tag*/, Out& out) { tally(site, from, 0, 1, out); }
   void tally(const Site& /*site*/, NodeId /*peer*/, std::uint64_t sent, std::uint64_t received,
              Out& /*out*/) {
     s_ += static_cast<std::int64_t>(sent - received);

@@ -4,10 +4,10 @@
 
 namespace tacet::termination {
 
-// A consistent global snapshot with each wave, on links that need not keep order (section 9 suggests it).
-// Snapshots are numbered by the waves' rounds, so rival initiators share one. A basic message is tagged with
-// its sender's last snapshot: one from the future makes its receiver record first, and one from the past
-// was in transit. Link counters hold the wave back until all of those have arrived.
+// A consistent global snapshot with each wave, on links that need not keep order (Mattern's section 9
+// suggests it). Snapshots are numbered by the waves' rounds, so rival initiators share one. A basic message
+// is tagged with its sender's last snapshot: one from the future makes its receiver record first, and one
+// from the past was in transit. Link counters hold the wave back until all of those have arrived.
 class SnapshotRider : public PlainRider {
  public:
   using Tag = Stamp;

@@ -7,10 +7,10 @@
 
 namespace tacet::termination {
 
-// Mattern's first algorithm (sections 3 and 5). A wave of queries spreads from an initiator, and echoes bring
-// back the number of basic messages sent less those received, with a flag for any received in mid-wave. A
-// newer wave extinguishes an older one.
-class EchoTime {
+// Mattern's first algorithm (sections 3 and 5; wave.hpp names the paper, and what it needs). A wave of
+// queries spreads from an initiator, and echoes bring back the number of basic messages sent less those
+// received, with a flag for any received in mid-wave. A newer wave extinguishes an older one.
+class EchoTime : public CountsByTally<EchoTime> {
  public:
   // What a wave measures.
   enum class Criterion : std::uint8_t {
@@ -65,7 +65,6 @@ class EchoTime {
     TACET_FIELDS(wave);
   };
   using Message = std::variant<Query, Echo, Done, Ask, Grant, WakeUp>;
-  using Tag = NoTag;
   using Out = termination::Out<Message>;
 
   EchoTime() = default;
@@ -83,11 +82,6 @@ class EchoTime {
   void on(const Site& site, NodeId from, const WakeUp& wake_up, Out& out);
   void on_timer(const Site& site, Out& out);
 
-  Tag sent(const Site& /*site*/, NodeId /*to*/, Out& /*out*/) {
-    count(1, 0);
-    return {};
-  }
-  void received(const Site& /*site*/, NodeId /*from*/, Tag /*tag*/, Out& /*out*/) { count(0, 1); }
   void tally(const Site& /*site*/, NodeId /*peer*/, std::uint64_t sent, std::uint64_t received,
              Out& /*out*/) {
     count(static_cast<std::int64_t>(sent), static_cast<std::int64_t>(received));

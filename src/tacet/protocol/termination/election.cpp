@@ -10,6 +10,7 @@ Election::Weight weight_of(NodeId a, NodeId b) { return {std::min(a, b), std::ma
 
 }  // namespace
 
+// Procedure wakeup: a fragment of one node connects over its lightest link.
 void Election::wake(const Site& site, Out& out) {
   if (std::exchange(awake_, true)) return;
   links_.resize(degree(site));
@@ -67,6 +68,7 @@ bool Election::on(const Site& site, NodeId from, const Initiate& initiate, Out& 
   return true;
 }
 
+// Procedure test.
 void Election::test_next_link(const Site& site, Out& out) {
   while (first_untried_ < links_.size() && links_[first_untried_] != Link::untried) ++first_untried_;
   if (first_untried_ < links_.size()) {
@@ -111,6 +113,7 @@ void Election::consider(NodeId via, Weight weight) {
   best_via_ = via;
 }
 
+// Procedure report.
 void Election::report_if_ready(Out& out) {
   if (reports_due_ > 0 || testing_ != no_node) return;
   finding_ = false;
@@ -138,6 +141,7 @@ bool Election::on(const Site& site, NodeId /*from*/, const ChangeRoot& /*change*
   return true;
 }
 
+// Procedure change-root.
 void Election::change_root(const Site& site, Out& out) {
   if (std::exchange(link(site, best_via_), Link::branch) == Link::branch) {
     out.send(best_via_, ChangeRoot{});

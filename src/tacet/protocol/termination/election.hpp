@@ -8,9 +8,10 @@
 
 namespace tacet::termination {
 
-// Elects a leader with at most 2e + 5n log n messages, however many nodes begin, on FIFO links. It is the
-// spanning tree algorithm of Gallager, Humblet and Spira: fragments merge over their least outgoing links
-// until one is left, and the higher end of that fragment's core link is the leader.
+// Elects a leader with at most 2e + 5n log n messages, however many nodes begin, on FIFO links. It is
+// Gallager, Humblet and Spira, "A Distributed Algorithm for Minimum-Weight Spanning Trees" (1983), whose
+// messages and procedures keep their names. Fragments merge over their least outgoing links until one is
+// left, and the higher end of that fragment's core link is the leader.
 class Election {
  public:
   // A link weighs as the pair of its ends. A fragment is named after its core link.

@@ -16,11 +16,6 @@ std::vector<NodeId> all_but(NodeId self, NodeId size) {
   return others;
 }
 
-void relay_timer(const auto& from, Phases::Out& out) {
-  if (from.timer) out.set_timer(*from.timer);
-  if (from.timer_cancelled) out.cancel_timer();
-}
-
 std::string rank_name(NodeId node) { return "rank " + std::to_string(node); }
 
 }  // namespace
@@ -34,8 +29,7 @@ Phases::Phases(Setup setup)
   if (info_.needs.links)
     neighbours_ = setup.neighbours ? std::move(*setup.neighbours) : all_but(self_, size_);
   if (info_.name == VectorCounter::variants().front().info.name) return;
-  inner_ = algorithm.make(info_.name);
-  inner_->restart(site());
+  inner_ = algorithm.make(site());
 }
 
 template <class Body>
@@ -231,7 +225,7 @@ void Phases::relay_inner(Out& out) {
   for (auto& sent : inner_out_.sends) send(sent.to, Inner{std::move(sent.message)}, out);
   if (inner_out_.wave_begun) out.begin_wave();
   const bool verdict = inner_out_.terminated && !inner_done_;
-  if (!inner_done_) relay_timer(inner_out_, out);
+  if (!inner_done_) out.relay_timer(inner_out_);
   inner_out_.clear();
   if (!verdict) return;
   inner_done_ = true;
@@ -245,7 +239,7 @@ void Phases::relay_counter(Out& out) {
     std::visit([&](auto& body) { send(sent.to, std::move(body), out); }, sent.message);
   }
   for (const std::string_view note : counter_out_.notes) out.note(note);
-  relay_timer(counter_out_, out);
+  out.relay_timer(counter_out_);
   const bool verdict = counter_out_.terminated;
   counter_out_.clear();
   if (verdict) end_phase(out);

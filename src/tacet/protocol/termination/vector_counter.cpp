@@ -140,6 +140,7 @@ void VectorCounter::add_to_sum(NodeId slot, std::int64_t change) {
   if ((before > 0) != (after > 0) && forest_.root_of(slot) == self_) nodes_due_to_wake_ += after > 0 ? 1 : -1;
 }
 
+// The verdict: every node has reported, and the sum is the zero vector.
 void VectorCounter::advance(Out& out) {
   if (is_root() && passive_ && silent_children_ == 0 && silent_roots_ == 0 && unbalanced_slots_ == 0) {
     decide(out);

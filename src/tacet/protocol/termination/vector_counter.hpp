@@ -10,7 +10,9 @@
 
 namespace tacet::termination {
 
-// Mattern's vector counters, reported up a forest whenever a node is passive. There are no waves.
+// The vector counters of Mattern, "Algorithms for Distributed Termination Detection" (1987). There a vector
+// tours a ring; here nodes report up a forest whenever they are passive, and there are no waves. It needs the
+// number of nodes, and neither FIFO links nor a field in basic messages.
 //
 // A node counts what it sends in the receiver's slot, and what it receives, negated, in its own. Once every
 // node has reported and the sum is zero in every slot, the work is done. For suppose not, and take the first
@@ -19,7 +21,7 @@ namespace tacet::termination {
 //
 // Reports carry exact differences, and are numbered so that they are applied in order. No node has woken
 // since the reports behind a verdict, so the totals that came with them are final too.
-class VectorCounter {
+class VectorCounter : public CountsByTally<VectorCounter> {
  public:
   // What has changed in a whole tree since its top node last reported.
   struct Report {
@@ -40,7 +42,6 @@ class VectorCounter {
     TACET_FIELDS(totals);
   };
   using Message = std::variant<Report, Receipt, Done>;
-  using Tag = NoTag;
   using Out = termination::Out<Message>;
 
   // The most reports that may wait unread at a node that is busy.
@@ -53,11 +54,6 @@ class VectorCounter {
 
   static bool may_start(const Site& /*site*/) { return false; }
   static void start(const Site& /*site*/, Out& /*out*/) {}
-  Tag sent(const Site& site, NodeId to, Out& out) {
-    tally(site, to, 1, 0, out);
-    return {};
-  }
-  void received(const Site& site, NodeId from, Tag /*tag*/, Out& out) { tally(site, from, 0, 1, out); }
   void tally(const Site& site, NodeId peer, std::uint64_t sent, std::uint64_t received, Out& out);
   void idle(const Site& site, Out& out);
   // Unlike other detectors, this one also takes control messages and timers while it is active.

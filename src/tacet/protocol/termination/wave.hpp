@@ -2,6 +2,8 @@
 
 // What the echo algorithms share. They follow Friedemann Mattern, "Asynchronous Distributed Termination:
 // Parallel and Symmetric Solutions with Echo Algorithms"; sections and lines in comments are that paper's.
+// All need a connected graph of two-way links, with basic messages only on those links (lemma 3), and none
+// but echo-elect-first needs them to keep order.
 
 #include <algorithm>
 
@@ -29,12 +31,6 @@ struct Query {
   TACET_FIELDS(wave);
 };
 
-// Spreads the verdict, which the paper leaves to the node that finds it.
-struct Done {
-  static constexpr std::string_view kind = "done";
-  static constexpr bool announcement = true;
-};
-
 inline NodeId degree(const Site& site) { return static_cast<NodeId>(site.neighbours.size()); }
 
 // The place of `peer` among the neighbours.
@@ -58,7 +54,8 @@ void flood(const Site& site, NodeId except, const auto& message, auto& out) {
   for (std::size_t i = 0; i < count; ++i) out.send(peers[i + (peers[i] >= gap ? 1 : 0)], message);
 }
 
-// Announces, the first time only, and tells every other neighbour.
+// Announces, the first time only, and tells every other neighbour. The paper leaves the verdict with the node
+// that finds it.
 void flood_verdict(const Site& site, NodeId from, bool& informed, auto& out) {
   if (informed) return;
   informed = true;

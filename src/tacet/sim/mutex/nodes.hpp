@@ -73,8 +73,7 @@ class MachineNodes final : public MutexNodes {
     collect(envelope.to, step);
   }
   void fire_timer(NodeId node, Step& step) override {
-    if constexpr (requires { machines_[node].on_timer(sites_[node], out_); })
-      machines_[node].on_timer(sites_[node], out_);
+    tacet::fire_timer(machines_[node], sites_[node], out_);
     collect(node, step);
   }
 

@@ -111,9 +111,7 @@ class Machines final : public Detectors {
     M& machine = machines_[node];
     if (call == Call::idle) machine.idle(site, out_);
     if (call == Call::start) machine.start(site, out_);
-    if constexpr (requires { machine.on_timer(site, out_); }) {
-      if (call == Call::timer) machine.on_timer(site, out_);
-    }
+    if (call == Call::timer) fire_timer(machine, site, out_);
     if constexpr (termination::HearsOfFaults<M>) {
       if (call == Call::link_up) machine.link_up(site, peer, out_);
       if (call == Call::link_down) machine.link_down(site, peer, out_);

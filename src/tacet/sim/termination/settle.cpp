@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "tacet/base/error.hpp"
+#include "tacet/protocol/termination/any_machine.hpp"
 #include "tacet/sim/termination/simulate.hpp"
 
 namespace tacet::sim {
@@ -43,7 +44,7 @@ void check_faults(const TerminationSetup& setup, const termination::Info& info) 
 
 std::string_view automatic_algorithm(const Faults& faults) {
   if (faults.crashes > 0 || faults.partitions > 0) return "echo-census";
-  return faults == Faults{} ? "vector-counter" : "echo-dynamic";
+  return faults == Faults{} ? termination::find_runnable("auto").info.name : "echo-dynamic";
 }
 
 TerminationSetup settle(TerminationSetup setup, const termination::Info& info, const graph::Graph& graph) {

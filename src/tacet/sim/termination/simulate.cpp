@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "tacet/base/error.hpp"
+#include "tacet/base/names.hpp"
 #include "tacet/sim/termination/run.hpp"
 
 namespace tacet::sim {
@@ -41,12 +42,7 @@ std::string summary_of(const TerminationOutcome& outcome, const graph::Graph& gr
 
 const TerminationAlgorithm& find_termination_algorithm(std::string_view name,
                                                        std::span<const TerminationAlgorithm> algorithms) {
-  std::vector<std::string> known;
-  for (const TerminationAlgorithm& algorithm : algorithms) {
-    if (algorithm.info.name == name) return algorithm;
-    known.emplace_back(algorithm.info.name);
-  }
-  throw_unknown_name("algorithm", name, known);
+  return find_named("algorithm", name, algorithms);
 }
 
 void TerminationResult::add(std::uint64_t seed, const TerminationOutcome& outcome) {
