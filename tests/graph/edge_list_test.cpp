@@ -21,6 +21,10 @@ TEST(EdgeList, ReadsTheDialectsOfATable) {
            "source, target, weight\n ann , bob , 2\nbob,cy,3.0e0\n",
            "node1,node2,note,weight\nann,bob,\"x, \"\"y\"\"\nz\",2\nbob,cy,a;b,3\n",
            "source,target,weight\nann,bob,2\nsource,target,weight\nbob,cy,3\n",
+           "cable,bus0,bus1,length\n0,ann,bob,2\n1,bob,cy,3\n",
+           "3 2\nann bob 2\nbob cy 3\n",
+           "3\n2\nann bob 2\nbob cy 3\n",
+           "3\nann,bob,2\nbob,cy,3\n",
            "# src dst year weight\nann bob 1999 2\nbob cy 2001 3\n",
            "% sym posweighted\nann bob 2 1999\nbob cy 3 2001\n",
            "ann bob {'colour': 'red', 'weight': 2}\nbob cy {'weight': 3}\n",
@@ -33,6 +37,7 @@ TEST(EdgeList, TellsAHeaderFromAnEdge) {
   EXPECT_EQ(read("left,right\n1,2\n2,3\n"), "1 2 3 | 1-2 2-3");
   EXPECT_EQ(read("node1,node2\nnode3,node4\n"), "node1 node2 node3 node4 | node1-node2 node3-node4");
   EXPECT_EQ(read("source,sink\nsource,a\n"), "source sink a | source-sink source-a");
+  EXPECT_EQ(read("4 2\n2 3 #new\n3 4 #old\n"), "4 2 3 | 4-2 4-3 2-3");
   EXPECT_EQ(read("u v\nw x\n"), "u v w x | u-v w-x");
   EXPECT_EQ(read("hub 1\nhub 2\n"), "hub 1 2 | hub-1 hub-2");
   EXPECT_EQ(read("a b\nb 1\n1 2\n"), "a b 1 2 | a-b b-1 1-2");
@@ -72,8 +77,19 @@ TEST(EdgeList, RefusesWhatIsAmbiguous) {
       {",a,b,c\na,0,1,0\nb,1,0,1\nc,0,1,0\n", "adjacency matrix"},
       {"0 1 0 1\n1 0 1 0\n0 1 0 1\n1 0 1 0\n", "adjacency matrix"},
       {"6 5\n0 1\n1 2\n2 3\n3 4\n4 5\n", "in:1: '6, 5' could be the numbers of nodes and edges"},
+      {"6 5 0\n0 1 2\n1 2 2\n2 3 2\n3 4 2\n4 5 2\n", "in:1: '6, 5' could be the numbers of nodes and edges"},
+      {"6 6 5\n2 1 2\n3 2 2\n4 3 2\n5 4 2\n6 5 2\n", "in:1: '6, 6' could be the numbers of nodes and edges"},
+      {"1 2\n2 3 4\n3 4 5\n", "in:1: the row is narrower than the edges below"},
+      {"4\n3\n0 1\n1 2\n", "in:4: the header promises 3 edges but the file has 2"},
   };
   for (const auto& [text, message] : cases) EXPECT_THAT(read(text), HasSubstr(message));
+}
+
+TEST(EdgeList, SaysWhenACountOfNodesIsNotMet) {
+  EXPECT_THAT(parse("3 2\n0 1 5\n1 2 5\n", "in").notes, ::testing::IsEmpty());
+  EXPECT_THAT(parse("2\n0 1\n1 2\n", "in").notes, ::testing::IsEmpty());
+  EXPECT_THAT(parse("9 2\n0 1 5\n1 2 5\n", "in").notes,
+              ::testing::ElementsAre(HasSubstr("is 9, but the graph has the 3 nodes")));
 }
 
 TEST(EdgeList, AColumnWithoutAHeaderIsChosenByNumber) {

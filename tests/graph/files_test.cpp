@@ -57,6 +57,14 @@ TEST_F(Files, TruncatedGzipIsRefused) {
   EXPECT_THAT(outcome([&] { return load(path); }), HasSubstr("truncated"));
 }
 
+TEST_F(Files, GzipThatUnpacksToFarMoreIsRefused) {
+  const std::string text = "1 2\n#" + std::string(32 << 20, '-');
+  write(text, "wb");
+  EXPECT_THAT(outcome([&] { return load(path); }), HasSubstr("past the limit of 200 times its size"));
+  write(text);
+  EXPECT_EQ(outcome([&] { return load(path); }), "1 2 | 1-2");
+}
+
 TEST_F(Files, ANetworkIsTheLargestComponent) {
   write("digraph { a -> b; c -> d; e -> d }");
   const Loaded network = load_network(path, for_paths);

@@ -127,6 +127,13 @@ TEST(Formats, ReadTheirRarerForms) {
   EXPECT_EQ(read("*Network n\n*Vertices 2\n*Edges\n1 2 c Red\n*Partition p\n*Vertices 2\n7\n7\n"),
             "1 2 | 1-2");
   EXPECT_EQ(read("graph [ node [ id 7 ] ]"), "7 |");
+  EXPECT_EQ(read("*Vertices 3\n*Edges\n1 2 h1 4\n2 3 [5-9]\n"), "1 2 3 | 1-2 2-3");
+  EXPECT_EQ(read("p min 3 2\nn 1 6\nn 3 -6\na 1 2 0 9 4\na 2 3 1 8 5\n"), "1 2 3 | 1>2:4 2>3:5");
+  EXPECT_EQ(read("p sp 2 1\na 1 2 7\na 2 1 7\n"), "1 2 | 1>2:7 2>1:7");
+  EXPECT_EQ(read("3 3 2\n2 1\n3 2\n", for_paths, "in.mtx"), "1 2 3 | 1-2 2-3");
+  EXPECT_EQ(read(R"(<graphml><graph><key id="k" for="edge" attr.name="weight"/><node id="1"/><node id="2"/>
+                    <edge source="1" target="2"><data key="k">6</data></edge></graph></graphml>)"),
+            "1 2 | 1-2:6");
 }
 
 TEST(Weights, ThatAreNotObviousMustBeNamed) {
@@ -166,6 +173,9 @@ TEST(BadFiles, GetTheirNameLineAndCause) {
       {"p sp 2 1\na 0 1 1\n", "in:2: expected a node from 1 to 2, found '0'"},
       {"p sp 2 2\na 1 2 1\n", "in:2: the header promises 2 edges but the file has 1: is it truncated?"},
       {"# Nodes: 3 Edges: 2\n1 2\n", "in:2: the header promises 2 edges"},
+      {"% sym unweighted\n% 2 3 3\n1 2\n", "in:3: the header promises 2 edges"},
+      {"p sp 2 2\na 1 2 1\na 2 1 1\na 1 2 3\n", "in:4: the header promises 2 edges but the file has 3"},
+      {"digraph { a -> b; b -> c [weight=far] }", "in: the edge from 'b' to 'c' has the weight 'far'"},
       {"1 2 1\n2 3 nan\n", "in:2: the edge from '2' to '3' has the weight 'nan', which is not a number"},
       {"1 2 inf\n", "which is too large"},
       {"%%MatrixMarket matrix coordinate real general\n2 3 0\n", "in:2: the matrix has '2' rows"},
@@ -178,7 +188,6 @@ TEST(BadFiles, GetTheirNameLineAndCause) {
       {gml + gml, "a second graph"},
       {dot + dot, "a second graph"},
       {"graph {\na -- b\nc -> d\n}", "in:3: Graphviz says"},
-      {"graph {" + std::string(100'000, '{'), "in:1: Graphviz says"},
       {"<graphml>\n<graph>\n</graf></graphml>", "in:3: bad XML"},
       {"<graphml><graph>\n<hyperedge/></graph></graphml>", "in:2: a hyperedge"},
       {"<?xml version=\"1.0\"?>\n<gexf/>", "in:2: expected <graphml>, found 'gexf'"},

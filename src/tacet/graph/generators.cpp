@@ -20,8 +20,12 @@ Node checked_nodes(std::uint64_t nodes) {
   return static_cast<Node>(nodes);
 }
 
-void check_edges(std::uint64_t edges) {
+// Asking for the room at once shows at once if memory is short.
+Builder builder_for(std::uint64_t edges) {
   if (edges > max_edges) throw UsageError("the limit is " + std::to_string(max_edges) + " edges");
+  Builder builder;
+  builder.expect_two_way(edges);
+  return builder;
 }
 
 std::uint64_t pairs_among(std::uint64_t nodes) { return nodes * (nodes - 1) / 2; }
@@ -36,8 +40,7 @@ Graph lattice(std::uint64_t rows, std::uint64_t columns, bool wraps) {
   const Node height = checked_nodes(rows);
   const Node width = checked_nodes(columns);
   const Node nodes = checked_nodes(rows * columns);
-  Builder builder;
-  builder.expect_two_way((height > 1 ? nodes : 0) + (width > 1 ? nodes : 0));
+  Builder builder = builder_for((height > 1 ? nodes : 0) + (width > 1 ? nodes : 0));
   for (Node row = 0; row < height; ++row) {
     for (Node column = 0; column < width; ++column) {
       const Node node = row * width + column;
@@ -110,8 +113,7 @@ Graph tree(std::uint64_t nodes) {
 
 Graph complete(std::uint64_t nodes) {
   const Node count = checked_nodes(nodes);
-  check_edges(pairs_among(count));
-  Builder builder;
+  Builder builder = builder_for(pairs_among(count));
   for (Node a = 0; a < count; ++a) {
     for (Node b = a + 1; b < count; ++b) builder.add({a, b});
   }
@@ -120,8 +122,7 @@ Graph complete(std::uint64_t nodes) {
 
 Graph hypercube(std::uint64_t dimensions) {
   const Node count = checked_nodes(std::uint64_t{1} << std::min<std::uint64_t>(dimensions, 63));
-  check_edges(dimensions * count / 2);
-  Builder builder;
+  Builder builder = builder_for(dimensions * count / 2);
   for (Node node = 0; node < count; ++node) {
     for (Node bit = 1; bit < count; bit *= 2) {
       if ((node & bit) == 0) builder.add({node, node | bit});
@@ -132,11 +133,11 @@ Graph hypercube(std::uint64_t dimensions) {
 
 Graph random_connected(std::uint64_t nodes, std::uint64_t edges, std::uint64_t seed) {
   const Node count = checked_nodes(nodes);
-  check_edges(edges);
   if (edges > pairs_among(count)) {
     throw UsageError(std::to_string(count) + " nodes have room for only " +
                      std::to_string(pairs_among(count)) + " edges");
   }
+  Builder builder = builder_for(edges);
   Random random(seed);
   const std::vector<Node> order = shuffled_nodes(count, random);
   std::vector<Pair> pairs;
@@ -149,7 +150,6 @@ Graph random_connected(std::uint64_t nodes, std::uint64_t edges, std::uint64_t s
     add_dense_pairs(pairs, count, edges, random);
   }
 
-  Builder builder;
   for (const Pair pair : pairs) builder.add({static_cast<Node>(pair >> 32), static_cast<Node>(pair)});
   return std::move(builder).build(count);
 }
@@ -157,13 +157,12 @@ Graph random_connected(std::uint64_t nodes, std::uint64_t edges, std::uint64_t s
 Graph power_law(std::uint64_t nodes, std::uint64_t links, std::uint64_t seed) {
   const Node count = checked_nodes(nodes);
   if (links == 0 || links >= count) throw UsageError("LINKS must be at least 1 and less than N");
-  check_edges(links * count);
+  Builder builder = builder_for(links * count);
   Random random(seed);
   const std::vector<Node> label = shuffled_nodes(count, random);
   std::vector<Node> ends;  // A node appears once for each of its edges, so a uniform draw favours hubs.
   ends.reserve(2 * links * count);
   std::vector<Node> last_chosen_by(count, 0);
-  Builder builder;
   for (Node node = 1; node < count; ++node) {
     const std::size_t earlier_ends = ends.size();
     for (Node made = 0; made < std::min<std::uint64_t>(links, node);) {

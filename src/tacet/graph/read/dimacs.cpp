@@ -1,5 +1,6 @@
 // The DIMACS challenges' formats: "p sp N M" with arcs "a FROM TO WEIGHT", and "p edge N M" with edges
-// "e FROM TO". The PACE challenges also call their files .gr, and leave out the letter.
+// "e FROM TO". In "p min", an arc's last field is its cost. The PACE challenges also call their files .gr,
+// and leave out the letter.
 #include "tacet/graph/read/formats.hpp"
 #include "tacet/graph/read/rows.hpp"
 
@@ -23,6 +24,7 @@ void read_dimacs(Input& input, Draft& draft) {
   draft.number_nodes(row[2]);
   const std::uint64_t promised = draft.edges_promised(row[3]);
   const bool shortest_paths = same_word(row[1], "sp");
+  const std::size_t flow_bounds = same_word(row[1], "min") ? 2 : 0;
 
   std::uint64_t found = 0;
   std::size_t width = 0;
@@ -36,19 +38,19 @@ void read_dimacs(Input& input, Draft& draft) {
       input.fail("expected 'a FROM TO WEIGHT', found " + in_quotes(row[0]));
     if (found++ == 0) {
       const bool weighted = row.size() > first + 2 || (shortest_paths && arcs);
-      width = first + (weighted ? 3 : 2);
+      width = first + (weighted ? 3 + flow_bounds : 2);
       draft.use_only_weight(weighted);
     }
     row.expect_size(width);
     draft.add({draft.numbered(row[first]), draft.numbered(row[first + 1])},
-              arcs ? Declared::one_way : Declared::two_way, row[first + 2]);
+              arcs ? Declared::one_way : Declared::two_way, row[first + 2 + flow_bounds]);
   }
   if (!arcs && found > 0 && promised == 2 * found) {
     // As in several of the colouring challenge's own files.
     draft.note(input.name() +
                ": the header promises twice the edges that there are; unless it counts each from both ends, "
                "the file is truncated");
-  } else {
+  } else if (found != 2 * promised || promised == 0) {  // Some count an edge once and list it from both ends.
     draft.check_edges_found(promised, found);
   }
 }

@@ -16,8 +16,9 @@ void for_each_entry(std::string_view dictionary, Visit visit) {
   for (std::size_t colon = dictionary.find("':"); colon != npos; colon = dictionary.find("':")) {
     const std::string_view before = dictionary.substr(0, colon);
     dictionary.remove_prefix(colon + 2);
-    visit(before.substr(before.rfind('\'') + 1),
-          trimmed(dictionary.substr(0, dictionary.find_first_of(",}"))));
+    const std::string_view value = dictionary.substr(0, dictionary.find_first_of(",}"));
+    dictionary.remove_prefix(value.size());
+    visit(before.substr(before.rfind('\'') + 1), trimmed(value));
   }
 }
 
@@ -37,6 +38,7 @@ class EdgeListReader {
       }
     }
     if (rows_ < promised_) draft_.check_edges_found(promised_, rows_);
+    check_counts();
     refuse_a_doubtful_first_row();
     refuse_a_row_of_counts();
     draft_.refuse_respelled_numbers();
@@ -46,6 +48,7 @@ class EdgeListReader {
   struct FirstRow {
     std::string source;
     std::string target;
+    std::string third;
     std::uint64_t line = 0;
     Node last_node = 0;
   };
@@ -66,7 +69,7 @@ class EdgeListReader {
   void read_comment(std::string_view line) {
     refuse_a_doubtful_comment(line);
     if (rows_ > 0) return;
-    // SNAP: "# Directed graph" and "# Nodes: 5 Edges: 8". KONECT: "% asym posweighted".
+    // SNAP: "# Directed graph" and "# Nodes: 5 Edges: 8". KONECT: "% asym posweighted" and "% 8 5 5".
     const std::string_view text = trimmed(line);
     Fields words;
     words.split(text.substr(std::min(text.find_first_not_of("#%/"), text.size())), Fields::blanks);
@@ -77,6 +80,8 @@ class EdgeListReader {
     if (same_word(words[0], "nodes:") && same_word(words[2], "edges:") && whole_number(words[3])) {
       promised_ = draft_.edges_promised(words[3]);
     }
+    if (konect_ && words.size() == 3 && whole_number(words[0]) && words[1] == words[2])
+      promised_ = draft_.edges_promised(words[0]);
   }
 
   // Where nodes are words, "#rust,#cpp" may well be an edge.
@@ -179,6 +184,11 @@ class EdgeListReader {
     }
   }
 
+  void remember_first_row(Edge edge) {
+    first_row_ = {std::string(row_[layout_.source]), std::string(row_[layout_.target]), std::string(row_[2]),
+                  input_.line_number(), edge.to};
+  }
+
   void read_edge() {
     check_width();
     const std::string_view source = row_[layout_.source];
@@ -188,7 +198,7 @@ class EdgeListReader {
       return;  // The header again, where files were joined.
     }
     const Edge edge{draft_.named(source), draft_.named(target)};
-    if (rows_ == 1) first_row_ = {std::string(source), std::string(target), input_.line_number(), edge.to};
+    if (rows_ == 1) remember_first_row(edge);
     if (rows_ > 1 && std::min(edge.from, edge.to) <= first_row_.last_node) first_row_recurs_ = true;
 
     std::optional<std::string_view> weight;
@@ -216,13 +226,34 @@ class EdgeListReader {
                 " as an edge, though no other line mentions its ends; if it is a title, put # before it");
   }
 
-  // Many textbooks begin a list with "N M".
+  // A lone count is of the nodes or of the edges. Of two, the second is of the edges.
+  void check_counts() const {
+    const std::vector<std::uint64_t>& counts = layout_.counts;
+    if (counts.size() == 2) {
+      // Where ids start at 0, some give the highest. Any lower, and the row may be an edge that lacks a
+      // weight.
+      if (counts[0] < draft_.node_count() - 1) {
+        input_.fail_at(layout_.lines_above,
+                       "the row is narrower than the edges below, but too low to count their " +
+                           std::to_string(draft_.node_count()) + " nodes");
+      }
+      draft_.check_edges_found(counts[1], rows_);
+    }
+    if (counts.empty() || counts[0] == draft_.node_count() || (counts.size() == 1 && counts[0] == rows_))
+      return;
+    draft_.note(input_.name() + ": the count above the edges is " + std::to_string(counts[0]) +
+                ", but the graph has the " + std::to_string(draft_.node_count()) + " nodes that they name");
+  }
+
+  // Counts as wide as the edges below them: "N M", "N M SOURCE", or a matrix's "N N M".
   void refuse_a_row_of_counts() const {
     constexpr std::uint64_t beyond_chance = 5;
     const std::uint64_t nodes = whole_number(first_row_.source).value_or(0);
     const bool nodes_fit = nodes + 2 >= draft_.node_count();
-    if (layout_.width == 2 && rows_ > beyond_chance && whole_number(first_row_.target) == rows_ - 1 &&
-        nodes_fit) {
+    const std::string& edges =
+        first_row_.source == first_row_.target && layout_.width == 3 ? first_row_.third : first_row_.target;
+    if (layout_.counts.empty() && layout_.width <= 3 && rows_ > beyond_chance &&
+        whole_number(edges) == rows_ - 1 && nodes_fit) {
       refuse_first_row("the numbers of nodes and edges");
     }
   }

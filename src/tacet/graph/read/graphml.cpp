@@ -41,8 +41,9 @@ class GraphmlReader {
     }
     const pugi::xml_node root = document_.document_element();
     if (!is_called(root, "graphml")) fail(root, "expected <graphml>, found " + in_quotes(root.name()));
+    for (const pugi::xml_node child : root.children()) note_key(child);
     collect(top_graph(root));
-    choose_weight(root);
+    choose_weight();
     for (const Link& link : links_) read_edge(link);
   }
 
@@ -82,6 +83,8 @@ class GraphmlReader {
           read_node(element, graphs);
         } else if (is_called(element, "hyperedge")) {
           fail(element, "a hyperedge has no meaning as a link between two nodes");
+        } else {
+          note_key(element);  // Against the schema, some writers put their keys here.
         }
       }
     }
@@ -95,21 +98,23 @@ class GraphmlReader {
     }
   }
 
-  void choose_weight(pugi::xml_node root) {
-    std::vector<pugi::xml_node> keys;
+  void note_key(pugi::xml_node element) {
+    if (is_called(element, "key") && is_any_of(attribute(element, "for"), {"edge", "all", ""}))
+      keys_.push_back(element);
+  }
+
+  void choose_weight() {
     std::vector<std::string> names;
-    for (const pugi::xml_node key : root.children()) {
-      if (!is_called(key, "key") || !is_any_of(attribute(key, "for"), {"edge", "all", ""})) continue;
+    for (const pugi::xml_node key : keys_) {
       const std::string_view name = attribute(key, "attr.name");
-      keys.push_back(key);
       names.emplace_back(name.empty() ? attribute(key, "id") : name);
     }
     const auto chosen = draft_.choose_weight(names, {"weight"});
     // networkx declares a name once for each type that its values have.
-    for (std::size_t i = 0; chosen && i < keys.size(); ++i) {
+    for (std::size_t i = 0; chosen && i < keys_.size(); ++i) {
       if (names[i] != names[*chosen]) continue;
-      weight_keys_.push_back(attribute(keys[i], "id"));
-      for (const pugi::xml_node child : keys[i].children()) {
+      weight_keys_.push_back(attribute(keys_[i], "id"));
+      for (const pugi::xml_node child : keys_[i].children()) {
         if (is_called(child, "default")) default_weight_ = text_of(child);
       }
     }
@@ -137,6 +142,7 @@ class GraphmlReader {
   Draft& draft_;
   pugi::xml_document document_;
   std::vector<Link> links_;
+  std::vector<pugi::xml_node> keys_;  // Those that edges may have.
   std::vector<std::string_view> weight_keys_;
   std::optional<std::string_view> default_weight_;
 };

@@ -35,6 +35,15 @@ std::size_t read_piece(gzFile file, std::span<char> buffer, const std::string& n
   return static_cast<std::size_t>(count);
 }
 
+// gzip can pack a thousand bytes into one, and real graphs into a tenth or so.
+void check_packing(std::uint64_t unpacked, std::uint64_t packed, const std::string& name) {
+  constexpr std::uint64_t spare_bytes = std::uint64_t{16} << 20;
+  constexpr std::uint64_t max_ratio = 200;
+  if (unpacked <= spare_bytes + max_ratio * packed) return;
+  throw UsageError(name + ": the gzip data unpacks past the limit of " + std::to_string(max_ratio) +
+                   " times its size: if that is right, unpack it first");
+}
+
 }  // namespace
 
 Input::Input(std::string name, Source source, std::size_t piece_bytes)
@@ -60,7 +69,10 @@ Input Input::from_file(const std::string& path, const Progress& progress) {
           [=, total = std::uint64_t{0}](std::span<char> buffer) mutable {
             const std::size_t count = read_piece(file.get(), buffer, name);
             total += count;
-            if (progress) progress("reading", size == 0 ? total : gzoffset(file.get()), size);
+            // zlib cannot say how far it is into a pipe.
+            const auto position = size == 0 ? total : static_cast<std::uint64_t>(gzoffset(file.get()));
+            check_packing(total, position, name);
+            if (progress) progress("reading", position, size);
             return count;
           },
           usual_piece_bytes};

@@ -16,7 +16,7 @@ struct Banner {
   bool pattern = false;
   bool complex = false;
   bool skew = false;
-  Declared declared = Declared::one_way;
+  Declared declared = Declared::two_way;  // Without a banner, the file may hold just one triangle.
 };
 
 Banner banner_of(const Input& input) {

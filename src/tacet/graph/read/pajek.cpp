@@ -9,6 +9,13 @@ namespace {
 
 bool is_vertices_line(const Fields& row) { return same_word(row[0], "*vertices"); }
 
+// What may follow an edge's ends in place of a weight: a drawing parameter, or the times when it exists.
+bool begins_drawing(std::string_view field) {
+  return field.starts_with('[') ||
+         is_any_of(field, {"c",  "p",    "w",   "s",    "a",  "ap", "l",  "lc", "lp", "lr",
+                           "la", "lphi", "fos", "font", "h1", "h2", "a1", "a2", "k1", "k2"});
+}
+
 class PajekReader {
  public:
   PajekReader(Input& input, Draft& draft) : input_(input), draft_(draft), row_(input, "%#") {}
@@ -67,7 +74,7 @@ class PajekReader {
   void read_pair() {
     const std::size_t first = row_[0].ends_with(':') ? 1 : 0;
     const std::string_view weight = row_[first + 2];
-    const bool drawing_only = is_any_of(weight, {"", "c", "l", "p", "w", "s", "a", "ap", "lc"});
+    const bool drawing_only = weight.empty() || (!is_digit(weight[0]) && begins_drawing(weight));
     if (!drawing_only && whole_number(row_[first + 3])) fail_for_size(input_, first + 3, row_.size());
     draft_.add({draft_.numbered(row_[first]), draft_.numbered(row_[first + 1])}, declared_,
                drawing_only ? std::nullopt : std::optional(weight));

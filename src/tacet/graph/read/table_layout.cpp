@@ -65,8 +65,8 @@ bool name_both_ends(std::string_view a, std::string_view b) {
 bool count_both_ends(std::string_view a, std::string_view b, std::string_view below) {
   if (a == "u" && b == "v") return below.size() != 1 || is_digit(below[0]);
   if (a.size() < 3 || is_digit(a[0]) || lowered(below).starts_with(a.substr(0, a.size() - 1))) return false;
-  return differ_by(a, b, "1", "2") || differ_by(a, b, "_a", "_b") || differ_by(a, b, " a", " b") ||
-         differ_by(a, b, "nodea", "nodeb");
+  return differ_by(a, b, "1", "2") || differ_by(a, b, "0", "1") || differ_by(a, b, "_a", "_b") ||
+         differ_by(a, b, " a", " b") || differ_by(a, b, "nodea", "nodeb");
 }
 
 bool recurs(std::string_view name, Sample rows, std::size_t source, std::size_t target) {
@@ -199,7 +199,27 @@ void refuse_a_matrix(const Input& input, Sample rows) {
   }
 }
 
+// Textbooks begin a list with "N", with "N" and "M" on a row each, or with "N M". Rows too narrow to be edges
+// can be nothing else. Removes them from `rows`.
+std::vector<std::uint64_t> take_counts(Sample& rows) {
+  if (rows.size() < 3) return {};
+  std::size_t width = 0;
+  while (width < rows[2].cells.size() && !rows[2][width].starts_with('#')) ++width;
+  std::vector<std::uint64_t> counts;
+  std::size_t taken = 0;
+  for (; taken < 2 && rows[taken].cells.size() < width; ++taken) {
+    for (const std::string& cell : rows[taken].cells) {
+      const auto count = whole_number(cell);
+      if (!count || counts.size() == 2) return {};
+      counts.push_back(*count);
+    }
+  }
+  rows = rows.subspan(taken);
+  return counts;
+}
+
 TableLayout infer_layout(const Input& input, Sample rows, char separator) {
+  std::vector<std::uint64_t> counts = take_counts(rows);
   refuse_a_matrix(input, rows);
   rows = rows.subspan(title_rows(rows));
   if (rows.empty()) return {};
@@ -209,7 +229,10 @@ TableLayout infer_layout(const Input& input, Sample rows, char separator) {
   if (heads_numbers(rows) || (indexed && first[0].empty())) {
     return with_header(first, separator, indexed ? Ends{1, 2} : Ends{0, 1}, false);
   }
-  return {.separator = separator, .lines_above = first.line - 1, .width = first.cells.size()};
+  return {.separator = separator,
+          .lines_above = first.line - 1,
+          .counts = std::move(counts),
+          .width = first.cells.size()};
 }
 
 // SNAP and others put the header in a comment: "# FromNodeId ToNodeId Weight".

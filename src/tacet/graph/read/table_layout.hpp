@@ -14,9 +14,10 @@ namespace tacet::graph {
 // How a table of edges is laid out, judged from its first rows.
 struct TableLayout {
   char separator = Fields::blanks;
-  std::uint64_t lines_above = 0;     // The title and the header, before the first edge.
-  std::vector<std::string> columns;  // The header's names. Empty if there is none.
-  std::size_t width = 0;             // Fields in the header, or else in the first edge.
+  std::uint64_t lines_above = 0;      // The title and the header, before the first edge.
+  std::vector<std::string> columns;   // The header's names. Empty if there is none.
+  std::vector<std::uint64_t> counts;  // Of nodes and edges, where they stand above the edges.
+  std::size_t width = 0;              // Fields in the header, or else in the first edge.
   std::size_t source = 0;
   std::size_t target = 1;
   bool ends_are_named = false;  // The header says which columns hold the two ends.

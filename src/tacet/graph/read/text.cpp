@@ -30,6 +30,9 @@ bool is_any_of(std::string_view word, std::initializer_list<std::string_view> wo
 std::optional<double> real_number(std::string_view text) {
   if (const auto whole = whole_number(text); whole && *whole != UINT64_MAX)
     return static_cast<double>(*whole);
+  // A default weight is read again for every edge. The largest double has 309 digits.
+  constexpr std::size_t longest = 400;
+  if (text.size() > longest) return std::nullopt;
   if (text.starts_with('+')) text.remove_prefix(1);
   double value = 0;
   const char* const last = std::to_address(text.end());
