@@ -4,7 +4,7 @@
 set -euo pipefail
 
 if [ "${1:-}" != inside ]; then
-  unshare --mount true 2> /dev/null || exit 77
+  unshare --mount true 2> /dev/null || { echo "skipped: the test of accounts needs root" && exit 77; }
   exec unshare --mount "$0" inside
 fi
 
@@ -42,7 +42,11 @@ system_agent=$!
 expect 0 "${cron[@]}" $tacet status --wait 30
 expect 0 "${cron[@]}" $tacet lock x true
 expect 66 "${nobody[@]}" $tacet lock x true
-kill $own_agent $system_agent
+# While it restarts, its clients do not turn to the user's own, which knows nothing of its locks.
+kill $system_agent
+wait $system_agent
+expect 66 "${nobody[@]}" $tacet lock x true
+kill $own_agent
 wait
 $tacet agent --standalone --socket-group nogroup &
 system_agent=$!

@@ -120,6 +120,17 @@ TEST_F(Command, WhatSurvivesBothKeepsTheLockEvenAfterTheAgentRestarted) {
   EXPECT_TRUE(LockClient(socket(0)).try_acquire_for("x", 30s));
 }
 
+TEST_F(Command, OneThatStartsWhileItsAgentRestartsWaitsForIt) {
+  stop(0);
+  Process waiter(lock(0, {"--verbose", "x", "touch", "ran"}));
+  LockClient client(socket(0));
+  ASSERT_TRUE(waiter.prints("waiting for 'x'"));
+  start(0);
+  EXPECT_EQ(waiter.wait(), 0);
+  EXPECT_TRUE(exists("ran"));
+  EXPECT_TRUE(client.try_acquire_for("x", 30s));
+}
+
 TEST_F(Command, BackgroundWorkKeepsTheLockUnlessToldToClose) {
   const std::string script = "(" + until_go + ") > /dev/null 2>&1 &";
   // The pipe must reach its end, though the keeper stays.

@@ -19,7 +19,8 @@ std::string default_socket() {
   if (::geteuid() == 0) return lock::system_socket;
   if (::access(lock::system_socket, F_OK) == 0) {
     throw UsageError(std::string("this host has an agent at ") + lock::system_socket +
-                     ", which clients use by default; give a second one its own --socket");
+                     ", which clients use by default; give a second one its own --socket, or remove that "
+                     "file if its agent has gone for good");
   }
   return lock::user_socket();
 }

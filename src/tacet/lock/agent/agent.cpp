@@ -4,6 +4,8 @@
 #include <sys/socket.h>
 #include <sys/stat.h>
 
+#include <cstdio>
+
 #include "tacet/lock/local/socket_path.hpp"
 
 namespace tacet::lock {
@@ -18,22 +20,23 @@ gid_t find_group(const std::string& name) {
   return found->gr_gid;
 }
 
-// Removes the socket of an agent that crashed, and nothing else.
-void clear_the_way(const std::string& path) {
+// Only the socket of an agent that has ended may be replaced.
+void check_replaceable(const std::string& path) {
   struct stat status{};
   if (::lstat(path.c_str(), &status) != 0) return;
   if (!S_ISSOCK(status.st_mode)) throw UsageError(path + " exists and is not a socket");
   try {
     connect_to(path);
   } catch (const NoAgent&) {
-    ::unlink(path.c_str());
     return;
   }
   throw UsageError("an agent is already serving " + path);
 }
 
 net::Descriptor listen_locally(const std::string& path, const std::string& group_name) {
-  const sockaddr_un address = socket_address(path);
+  // The socket is made ready beside its place and then renamed, so that clients never find the place empty.
+  const std::string draft = path + "~";
+  const sockaddr_un address = socket_address(draft);
   const gid_t group = group_name.empty() ? 0 : find_group(group_name);
   const auto fail = [&](int error) {
     throw UsageError("cannot listen on " + path + ": " + net::error_text(error));
@@ -43,7 +46,9 @@ net::Descriptor listen_locally(const std::string& path, const std::string& group
       fail(error);
   }
   if (path == user_socket()) check_user_directory();
-  clear_the_way(path);
+  check_replaceable(path);
+  check_replaceable(draft);
+  ::unlink(draft.c_str());
 
   // Linux gives the file the mode of the unbound socket, so it is never open to others, even for a moment.
   net::Descriptor socket(::socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0));
@@ -52,12 +57,13 @@ net::Descriptor listen_locally(const std::string& path, const std::string& group
       ::listen(socket.get(), SOMAXCONN) != 0) {
     fail(errno);
   }
-  if (!group_name.empty() && (::chown(path.c_str(), -1, group) != 0 ||
-                              ::chmod(path.c_str(), S_IRUSR | S_IWUSR | S_IRGRP | S_IWGRP) != 0)) {
+  if (!group_name.empty() && (::chown(draft.c_str(), -1, group) != 0 ||
+                              ::chmod(draft.c_str(), S_IRUSR | S_IWUSR | S_IRGRP | S_IWGRP) != 0)) {
     const std::string why = net::error_text();
-    ::unlink(path.c_str());
+    ::unlink(draft.c_str());
     throw UsageError("cannot give " + path + " to the group " + group_name + ": " + why);
   }
+  if (::rename(draft.c_str(), path.c_str()) != 0) fail(errno);
   return socket;
 }
 
@@ -66,28 +72,21 @@ net::Descriptor listen_locally(const std::string& path, const std::string& group
 Agent::Agent(net::Loop& loop, const AgentConfig& config)
     : log_(config.log),
       driver_(loop, config, log_, [this](const lease::Event& event) { clients_.notify(event); }),
-      clients_(loop, driver_, log_),
-      socket_path_(config.socket) {
-  if (socket_path_.empty()) return;
-  acceptor_.emplace(loop, listen_locally(socket_path_, config.socket_group),
+      clients_(loop, driver_, log_) {
+  if (config.socket.empty()) return;
+  acceptor_.emplace(loop, listen_locally(config.socket, config.socket_group),
                     [this](net::Descriptor socket) { clients_.attach(std::move(socket)); });
-  log_.write("serving " + socket_path_);
+  log_.write("serving " + config.socket);
 }
 
-Agent::~Agent() { close_socket(); }
-
 void Agent::stop() {
-  close_socket();
+  // The socket's file stays. It tells new clients to wait for this agent, and not to turn to another.
+  acceptor_.reset();
   clients_.announce_places();
   driver_.stop();
   clients_.close();
   driver_.save();
   log_.write("stopped; holders keep their locks if an agent is back within half their lease");
-}
-
-void Agent::close_socket() {
-  if (acceptor_) ::unlink(socket_path_.c_str());
-  acceptor_.reset();
 }
 
 }  // namespace tacet::lock

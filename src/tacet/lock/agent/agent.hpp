@@ -14,7 +14,7 @@ class Agent {
   Agent(net::Loop& loop, const AgentConfig& config);
   Agent(const Agent&) = delete;
   Agent& operator=(const Agent&) = delete;
-  ~Agent();
+  ~Agent() = default;
 
   Clients& clients() { return clients_; }
 
@@ -22,12 +22,9 @@ class Agent {
   void stop();
 
  private:
-  void close_socket();
-
   Log log_;
   Driver driver_;
   Clients clients_;
-  std::string socket_path_;
   std::optional<net::Acceptor> acceptor_;
 };
 

@@ -1,6 +1,7 @@
 #include "tacet/lock/local/claims.hpp"
 
 #include "tacet/lock/errors.hpp"
+#include "tacet/lock/local/socket_path.hpp"
 
 namespace tacet::lock {
 namespace {
@@ -18,7 +19,12 @@ constexpr Span answer_allowance = 5 * second;
 Claims::Claims(std::function<Channel()> connect, std::string label)
     : connect_(std::move(connect)), label_(std::move(label)) {
   label_.resize(std::min(label_.size(), longest_label));
-  this->connect();
+  try {
+    this->connect();
+  } catch (const AgentAway&) {
+    // A request gives it as long to come back as if it had stopped a moment later.
+    disconnected_at_ = reconnect_at_ = now();
+  }
 }
 
 ClaimId Claims::acquire(Acquire request) {

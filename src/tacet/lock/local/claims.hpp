@@ -32,7 +32,8 @@ struct Claim {
 // interest() until next_due(), then call advance(). The command and the library are both built on it.
 class Claims {
  public:
-  // `connect` throws NoAgent, and so does this. `label` names the client in `tacet status`.
+  // `connect` throws NoAgent, and so does this, unless the agent is only away. `label` names the client in
+  // `tacet status`.
   Claims(std::function<Channel()> connect, std::string label);
 
   // Throws UsageError for a request that no agent would take, and NoAgent.

@@ -5,8 +5,6 @@
 
 #include <cstdlib>
 
-#include "tacet/lock/errors.hpp"
-
 namespace tacet::lock {
 namespace {
 
@@ -53,6 +51,10 @@ net::Descriptor connect_to(const std::string& path) {
     return socket;
   }
   const int error = errno;
+  if (struct stat file{};
+      error == ECONNREFUSED && ::stat(path.c_str(), &file) == 0 && S_ISSOCK(file.st_mode)) {
+    throw AgentAway("the agent at " + path + " has stopped");
+  }
   throw NoAgent("no agent at " + path + " (" + net::error_text(error) + "); " +
                 (error == EACCES ? "it admits only its owner and its --socket-group"
                                  : "start one with 'tacet agent', or name its socket with --socket"));

@@ -6,6 +6,7 @@
 
 #include <string>
 
+#include "tacet/lock/errors.hpp"
 #include "tacet/net/descriptor.hpp"
 
 namespace tacet::lock {
@@ -24,7 +25,12 @@ std::string find_socket(const std::string& given);
 // Throws UsageError if `path` is too long.
 sockaddr_un socket_address(const std::string& path);
 
-// Never blocks. Throws NoAgent.
+// The socket is there, but nothing listens on it: its agent may be restarting.
+struct AgentAway : NoAgent {
+  using NoAgent::NoAgent;
+};
+
+// Never blocks. Throws NoAgent, or AgentAway.
 net::Descriptor connect_to(const std::string& path);
 
 }  // namespace tacet::lock
