@@ -185,6 +185,7 @@ TEST(BadFiles, GetTheirNameLineAndCause) {
       {"graph [ node [ id 1 ]\nedge [ source 1 target 2 ] ]", "in:2: no node has the id '2'"},
       {"graph [ node [ id 1 ] edge\xC2\xA0[ ] ]", "no-break space"},
       {"%%MatrixMarket\xC2\xA0matrix coordinate real symmetric\n1 1 0\n", "in:1: expected a banner"},
+      {"`%%MatrixMarket matrix coordinate real general`\n1 1 0\n", "in:1: expected a banner"},
       {gml + gml, "a second graph"},
       {dot + dot, "a second graph"},
       {"graph {\na -- b\nc -> d\n}", "in:3: Graphviz says"},

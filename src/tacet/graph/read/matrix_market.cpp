@@ -5,9 +5,7 @@
 namespace tacet::graph {
 namespace {
 
-bool is_banner(const Fields& row) {
-  return row[0].starts_with('%') && lowered(row[0]).find("%matrixmarket") != std::string::npos;
-}
+bool is_banner(const Fields& row) { return lowered(row[0]).find("%matrixmarket") != std::string::npos; }
 bool is_size_line(const Fields& row) { return whole_number(row[0]) && whole_number(row[1]); }
 
 struct Banner {
