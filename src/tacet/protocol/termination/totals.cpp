@@ -1,6 +1,5 @@
 #include "tacet/protocol/termination/totals.hpp"
 
-#include <algorithm>
 #include <cmath>
 #include <utility>
 
@@ -51,29 +50,17 @@ void Totals::add(Reduce reduce, std::uint32_t slot, Number value) {
   if (reduce >= Reduce::bit_and && std::holds_alternative<double>(value)) {
     throw UsageError("a bitwise reduction needs integers");
   }
-  const auto cell = cells_.begin() + place_of(reduce, slot);
-  if (cell != cells_.end() && cell->reduce == reduce && cell->slot == slot) {
-    cell->value = combine(reduce, cell->value, value);
-  } else {
-    cells_.insert(cell, {reduce, slot, value});
-  }
+  const auto [cell, is_new] = cells_.try_emplace({reduce, slot}, value);
+  if (!is_new) cell->second = combine(reduce, cell->second, value);
 }
 
 void Totals::merge(const Totals& other) {
-  for (const Cell& cell : other.cells_) add(cell.reduce, cell.slot, cell.value);
+  for (const auto& [key, value] : other.cells_) add(key.first, key.second, value);
 }
 
 std::optional<Number> Totals::find(Reduce reduce, std::uint32_t slot) const {
-  const auto cell = cells_.begin() + place_of(reduce, slot);
-  if (cell == cells_.end() || cell->reduce != reduce || cell->slot != slot) return std::nullopt;
-  return cell->value;
-}
-
-std::size_t Totals::place_of(Reduce reduce, std::uint32_t slot) const {
-  const auto before = [&](const Cell& cell) {
-    return std::pair(cell.reduce, cell.slot) < std::pair(reduce, slot);
-  };
-  return std::partition_point(cells_.begin(), cells_.end(), before) - cells_.begin();
+  const auto cell = cells_.find({reduce, slot});
+  return cell == cells_.end() ? std::nullopt : std::optional(cell->second);
 }
 
 }  // namespace tacet::termination

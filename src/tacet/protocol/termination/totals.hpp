@@ -2,16 +2,17 @@
 
 #include <cstdint>
 #include <limits>
+#include <map>
 #include <optional>
 #include <type_traits>
+#include <utility>
 #include <variant>
-#include <vector>
 
 #include "tacet/base/fields.hpp"
 
 namespace tacet {
 
-/// How the ranks' contributions are combined. Integer sums and products wrap at 64 bits.
+// How the ranks' contributions are combined. Integer sums and products wrap at 64 bits.
 enum class Reduce : std::uint8_t { sum, product, min, max, bit_and, bit_or, bit_xor };
 
 }  // namespace tacet
@@ -56,16 +57,7 @@ class Totals {
   void clear() { cells_.clear(); }
 
  private:
-  struct Cell {
-    Reduce reduce = Reduce::sum;
-    std::uint32_t slot = 0;
-    Number value;
-    TACET_FIELDS(reduce, slot, value);
-  };
-
-  std::size_t place_of(Reduce reduce, std::uint32_t slot) const;
-
-  std::vector<Cell> cells_;  // In order of operation and slot.
+  std::map<std::pair<Reduce, std::uint32_t>, Number> cells_;  // By operation and slot.
 
  public:
   TACET_FIELDS(cells_);
