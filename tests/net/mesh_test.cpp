@@ -115,7 +115,7 @@ TEST_F(MeshTest, ASilentPeerGoesDown) {
   impatient.silence = 200ms;
   Host watcher(loop, std::move(impatient));
   ASSERT_TRUE(run_until([&] {
-    frozen_loop.poll();
+    while (frozen_loop.poll_one()) continue;
     return watcher.ups > 0;
   }));
   ASSERT_TRUE(run_until([&] { return !watcher.downs.empty(); }));
@@ -152,6 +152,22 @@ TEST_F(MeshTest, RefusesAnotherMemberList) {
   ASSERT_TRUE(run_until([&] { return !b.refusals.empty(); }));
   EXPECT_THAT(b.refusals[0], HasSubstr("lists of peers"));
   EXPECT_EQ(a.ups, 0);
+}
+
+TEST_F(MeshTest, BothEndsNameTheKeyIfItDiffersOrOneHasNone) {
+  const std::optional<Key> other = Key::generate();
+  const std::optional<Key> none;
+  for (const auto& [listeners_key, dialers_key] : {std::pair(other, none), {none, other}, {key, other}}) {
+    MeshOptions first = options(0);
+    MeshOptions second = options(1);
+    first.key = listeners_key;
+    second.key = dialers_key;
+    const Host listener(loop, std::move(first));
+    const Host dialer(loop, std::move(second));
+    ASSERT_TRUE(run_until([&] { return !dialer.refusals.empty() && !listener.refusals.empty(); }));
+    EXPECT_THAT(dialer.mesh.status(0).trouble, HasSubstr("key file"));
+    EXPECT_THAT(listener.mesh.status(1).trouble, HasSubstr("key file"));
+  }
 }
 
 TEST_F(MeshTest, StaysOnLoopbackWithoutAKey) {

@@ -15,7 +15,7 @@ Loop::Loop() : engine_(std::make_unique<Engine>()) {}
 Loop::~Loop() = default;
 
 void Loop::run() { engine_->context.run(); }
-bool Loop::poll() { return engine_->context.poll() > 0; }
+bool Loop::poll_one() { return engine_->context.poll_one() > 0; }
 bool Loop::run_one(std::chrono::nanoseconds timeout) { return engine_->context.run_one_for(timeout) > 0; }
 void Loop::stop() { engine_->context.stop(); }
 
@@ -57,8 +57,8 @@ struct Timer::State {
   Loop* loop;
   std::function<void()> callback;
   asio::basic_waitable_timer<Clock, asio::wait_traits<Clock>, Loop::Engine::Executor> timer;
-  std::uint64_t starts =
-      0;  // Asio cannot recall a wait that has already expired, so each carries its number.
+  // Asio cannot recall a wait that has already expired, so each carries its number.
+  std::uint64_t starts = 0;
 };
 
 Timer::Timer(Loop& loop, std::function<void()> callback)

@@ -44,8 +44,8 @@ class Loop {
 
   // Runs callbacks until stop(). An exception from a callback passes through.
   void run();
-  // Runs the callbacks that are ready, and says whether there were any.
-  bool poll();
+  // Runs a callback that is ready, and says whether there was one.
+  bool poll_one();
   // Waits for one callback and runs it. False if `timeout` passed first.
   bool run_one(std::chrono::nanoseconds timeout);
   void post(std::function<void()> callback);

@@ -44,7 +44,7 @@ class Mesh::State {
   void send(PeerId peer, View payload);
   std::size_t queued(PeerId peer) const;
   bool is_up(PeerId peer) const { return peer < peers_.size() && peers_[peer].link != nullptr; }
-  LinkStatus status(PeerId peer) const { return peers_.at(peer).status; }
+  LinkStatus status(PeerId peer) const;
   void finish();
 
  private:
@@ -75,6 +75,7 @@ class Mesh::State {
   void dial_later(PeerId peer, const std::string& trouble);
   void start_handshake(Descriptor socket, std::optional<PeerId> dialed);
   void on_bytes(Connection& connection, View input);
+  void on_closed(Connection& connection, const std::string& reason);
   std::string objection(const Connection& connection) const;
   void bring_up(Connection& connection);
   PeerId seat_guest();
@@ -92,6 +93,7 @@ class Mesh::State {
   std::optional<Acceptor> acceptor_;
   Timer heartbeat_;
   bool finishing_ = false;
+  std::string last_refusal_;
 };
 
 Mesh::State::Connection::Connection(State& mesh, Descriptor socket, std::optional<PeerId> dialed)
@@ -100,7 +102,7 @@ Mesh::State::Connection::Connection(State& mesh, Descriptor socket, std::optiona
               mesh.options_.max_frame),
       stream(mesh.loop_, std::move(socket),
              {.received = [this, &mesh](View input) { mesh.on_bytes(*this, input); },
-              .closed = [this, &mesh](const std::string& reason) { mesh.drop(*this, reason); },
+              .closed = [this, &mesh](const std::string& reason) { mesh.on_closed(*this, reason); },
               .drained =
                   [this, &mesh] {
                     if (session.is_up()) mesh.events_.on_drained(*peer);
@@ -143,6 +145,15 @@ void Mesh::State::send(PeerId peer, View payload) {
 
 std::size_t Mesh::State::queued(PeerId peer) const {
   return is_up(peer) ? peers_[peer].link->session.unsent() + peers_[peer].link->stream.queued() : 0;
+}
+
+LinkStatus Mesh::State::status(PeerId peer) const {
+  LinkStatus status = peers_.at(peer).status;
+  if (status.up || peer == options_.self || peers_[peer].redial) return status;
+  // It is for that peer to dial us, and we cannot tell whose a refused connection was.
+  if (status.trouble.empty()) status.trouble = "it has not connected";
+  if (!last_refusal_.empty()) status.trouble += "; " + last_refusal_;
+  return status;
 }
 
 void Mesh::State::finish() {
@@ -216,6 +227,7 @@ void Mesh::State::on_bytes(Connection& connection, View input) {
     const std::string who =
         connection.peer ? peers_[*connection.peer].status.name : connection.stream.remote_host();
     if (!was_link) connection.write();
+    if (!connection.peer) last_refusal_ = "a connection from " + who + " was refused: " + error.what();
     drop(connection, error.what());
     if (!was_link) events_.on_refused(who, error.what());
     return;
@@ -223,6 +235,15 @@ void Mesh::State::on_bytes(Connection& connection, View input) {
   // A handshake gets a fixed time, or a stranger could keep its seat by sending a byte now and then.
   if (session.is_up()) connection.silent_beats = 0;
   if (session.unsent() > 0 && !finishing_) connection.flush.request();
+}
+
+// A listener cannot explain itself to a dialer that it shares no key with.
+void Mesh::State::on_closed(Connection& connection, const std::string& reason) {
+  if (!connection.peer || connection.session.has_heard_hello()) return drop(connection, reason);
+  const std::string who = peers_[*connection.peer].status.name;
+  const std::string guess = "it closed the connection in the handshake: do both ends have the same key file?";
+  drop(connection, guess);
+  events_.on_refused(who, guess);
 }
 
 std::string Mesh::State::objection(const Connection& connection) const {
@@ -270,6 +291,7 @@ void Mesh::State::drop(Connection& connection, const std::string& reason) {
   dial_later(*id, reason);
   if (!was_link) return;
   Peer& peer = peers_[*id];
+  last_refusal_.clear();  // It came before this link failed, and so explains nothing.
   peer.link = nullptr;
   peer.status.up = false;
   peer.status.round_trip.reset();

@@ -57,6 +57,7 @@ class Session {
   std::size_t unsent() const { return text_.size() + wire_.size(); }
 
   const Hello& peer() const { return peer_; }
+  bool has_heard_hello() const { return stage_ != Stage::awaiting_hello; }
   bool is_up() const { return stage_ == Stage::up; }
 
  private:
