@@ -38,6 +38,7 @@ TEST(Detector, MisuseThrowsAndChangesNothing) {
       EXPECT_THROW(detector.sent(2), UsageError);
       EXPECT_THROW(detector.received(-1), UsageError);
       EXPECT_THROW(detector.contribute(Reduce::bit_or, 1.5), UsageError);
+      EXPECT_THROW(std::ignore = detector.result<int>(Reduce::sum), UsageError);
       post.send(detector, 1);
       EXPECT_FALSE(detector.idle());
       EXPECT_THROW(detector.sent(1), UsageError);

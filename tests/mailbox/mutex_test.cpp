@@ -1,6 +1,8 @@
 #include "tacet/runtime/mutex.hpp"
 
 #include <atomic>
+#include <deque>
+#include <filesystem>
 #include <mutex>
 #include <vector>
 
@@ -9,6 +11,7 @@
 #include "tacet/base/random.hpp"
 #include "tacet/protocol/exclusion/catalogue.hpp"
 #include "tacet/protocol/quorum/quorums.hpp"
+#include "tacet/runtime/mailbox.hpp"
 
 namespace tacet::test {
 namespace {
@@ -90,6 +93,56 @@ TEST(Mutex, ABusyRankStallsNoOne) {
   });
 }
 
+TEST(Mutex, AThousandShareOneThreadThatAnswersForABusyRank) {
+  constexpr int count = 1000;
+  const auto entered = shared<std::atomic<int>>();
+  on_ranks(2, [&](Transport& transport) {
+    std::deque<Mutex> mutexes;
+    for (int i = 0; i < count; ++i) mutexes.emplace_back(transport);
+    EXPECT_LT(std::ranges::distance(std::filesystem::directory_iterator("/proc/self/task")), 20);
+    if (transport.rank() == 0) return await([&] { return *entered == count; });
+    for (Mutex& mutex : mutexes) {
+      const std::scoped_lock lock(mutex);
+      ++*entered;
+    }
+  });
+}
+
+TEST(Mutex, AWaiterThatGivesUpLeavesTheRanksOtherThreadsTheirTurns) {
+  const auto room = shared<Room>();
+  on_ranks(2, [&](Transport& transport) {
+    Mutex mutex(transport);
+    const auto work = [&](std::uint64_t seed) {
+      Random random(seed);
+      for (int i = 0; i < 5; ++i) {
+        if (const std::unique_lock hasty(mutex, random.below(500) * 1us); hasty) room->visit();
+        const std::scoped_lock patient(mutex);
+        room->visit();
+      }
+    };
+    std::vector<std::jthread> threads;
+    threads.reserve(20);
+    for (int i = 0; i < 20; ++i) threads.emplace_back(work, i);
+  });
+  EXPECT_GE(room->visits, 2 * 20 * 5);
+}
+
+TEST(Mutex, TheTimerOfAnAbandonedRequestRunsWhileItsRankIsBusy) {
+  const auto stage = shared<std::atomic<int>>();
+  on_ranks(2, [&](Transport& transport) {
+    Mutex mutex(transport, {.algorithm = "ricart-agrawala-implied", .delay_bound = 100ms});
+    if (transport.rank() == 0) {
+      if (mutex.try_lock_for(0s)) mutex.unlock();
+      *stage = 1;
+      return await([&] { return *stage == 2; });
+    }
+    await([&] { return *stage == 1; });
+    const std::scoped_lock lock(mutex);
+    *stage = 2;
+  });
+  EXPECT_EQ(*stage, 2);
+}
+
 TEST(Mutex, ARequestThatTimedOutNeverBlocksTheOthers) {
   const auto stage = shared<std::atomic<int>>();
   on_ranks(2, [&](Transport& transport) {
@@ -165,6 +218,20 @@ TEST(Mutex, RanksThatDisagreeOnTheQuorumsNeverGetALock) {
                       {.algorithm = "maekawa", .quorums = transport.rank() == 1 ? "grid" : "cyclic"});
     ADD_FAILURE() << "the mutex was created";
   });
+}
+
+TEST(Mutex, RanksThatMakeThingsInDifferentOrdersGetAnErrorNotAHang) {
+  const std::vector<std::function<std::shared_ptr<void>(Transport&)>> makers = {
+      [](Transport& transport) { return std::make_shared<Mutex>(transport); },
+      [](Transport& transport) { return std::make_shared<Mailbox<int>>(transport); },
+      [](Transport& transport) { return std::make_shared<Detector>(transport); }};
+  for (std::size_t usual = 0; usual < makers.size(); ++usual) {
+    expect_failure_everywhere(2, "in the same order", [&](Transport& transport) {
+      const auto first = makers[(usual + transport.rank()) % makers.size()](transport);
+      const auto second = makers[(usual + 1 - transport.rank()) % makers.size()](transport);
+      Detector(transport).wait();
+    });
+  }
 }
 
 TEST(Mutex, AHolderThatThrowsEndsEveryWaiter) {

@@ -61,6 +61,8 @@ class MachineDriver final : public ExclusionDriver {
     return true;
   }
 
+  bool has_timer() const override { return timer_.has_value(); }
+
  private:
   using Message = typename M::Message;
 

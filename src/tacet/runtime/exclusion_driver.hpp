@@ -20,6 +20,9 @@ class ExclusionDriver {
   // Handles one message or, if there is none, the timer if it is due. False if there was nothing to do.
   virtual bool step() = 0;
 
+  // Whether `step` will have something to do later, even if no message comes.
+  virtual bool has_timer() const = 0;
+
   // From the grant until `release`.
   bool granted() const { return granted_; }
   std::uint64_t messages_sent() const { return messages_sent_; }

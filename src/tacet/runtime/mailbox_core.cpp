@@ -44,7 +44,8 @@ std::string describe(const MailboxOptions& options, const Routes& routes,
 // Each hop of a batch is one basic message to the detector. Echo needs those to stay on its graph, so its
 // graph is the one that the routes use.
 Detector make_detector(Transport& transport, Detector* parent, const MailboxOptions& options,
-                       const Routes& routes) {
+                       const Routes& routes, std::initializer_list<std::size_t> type_sizes) {
+  transport.declare(describe(options, routes, type_sizes));  // Before the detector declares itself.
   DetectorOptions chosen{.algorithm = options.detector};
   if (routes.relays() && options.detector != "auto") chosen.neighbours = routes.neighbours();
   return parent != nullptr ? parent->nested(chosen) : Detector(transport, chosen);
@@ -72,8 +73,7 @@ MailboxCore::MailboxCore(Transport& transport, Detector* parent, const MailboxOp
     : transport_(transport),
       options_(checked(options)),
       routes_(transport.rank(), transport.size(), transport.size() > options.max_direct_ranks),
-      detector_(make_detector(transport, parent, options, routes_)),
-      agreement_(transport, describe(options, routes_, type_sizes)),
+      detector_(make_detector(transport, parent, options, routes_, type_sizes)),
       lanes_{Lanes(transport), Lanes(transport)},
       batcher_(transport.rank(), transport.size(), routes_, batch_sizes(transport, options), *this),
       handlers_(type_sizes.size()) {
@@ -175,7 +175,6 @@ void MailboxCore::keep_within_bound() {
 
 bool MailboxCore::receive() {
   return ending_run_on_error([this] {
-    agreement_.poll();
     bool any = receive_from(lanes().direct);
     if (routes_.relays()) any = receive_from(lanes().relayed) || any;
     for (int taken = 0; taken < batches_per_poll && !local_.empty(); ++taken) {

@@ -14,7 +14,6 @@
 #include <utility>
 #include <vector>
 
-#include "tacet/runtime/agreement.hpp"
 #include "tacet/runtime/batcher.hpp"
 #include "tacet/runtime/detector.hpp"
 #include "tacet/transport/transport.hpp"
@@ -136,7 +135,6 @@ class MailboxCore : private Batcher::Sink {
   MailboxOptions options_;
   Routes routes_;
   Detector detector_;
-  Agreement agreement_;
   std::array<Lanes, 2> lanes_;
   Batcher batcher_;
   std::vector<Handler> handlers_;

@@ -1,16 +1,14 @@
 #include "tacet/runtime/mutex.hpp"
 
 #include <algorithm>
-#include <atomic>
 #include <condition_variable>
-#include <deque>
 #include <exception>
+#include <list>
 #include <mutex>
 #include <thread>
 
 #include "tacet/base/error.hpp"
 #include "tacet/base/random.hpp"
-#include "tacet/runtime/agreement.hpp"
 #include "tacet/runtime/exclusion_driver.hpp"
 
 namespace tacet {
@@ -47,10 +45,10 @@ class Mutex::State {
         try_patience_(options.try_patience),
         random_(transport.rank()) {
     // Ranks that ran different algorithms, or different quorums, could both hold the lock.
-    runtime::Agreement agreement(transport, describe(options));
-    for (Idler idler(transport); !agreement.poll();) idler.pause();
+    transport.declare(describe(options));
+    for (Idler idler(transport); !transport.agreed();) idler.pause();
     barrier(meetings_);
-    server_ = std::thread([this] { serve_in_background(); });
+    messages_.attend([this] { serve(); });
   }
 
   ~State() {
@@ -61,9 +59,7 @@ class Mutex::State {
     } else {
       ending_run_on_error([this] { barrier(meetings_); });
     }
-    stopping_ = true;
-    ending_run_on_error([this] { meetings_.send(transport_.rank(), {}); });  // Wakes the server.
-    server_.join();
+    messages_.stop_attending();
   }
 
   bool lock_until(Clock::time_point deadline) {
@@ -88,7 +84,7 @@ class Mutex::State {
 
   void unlock() {
     const std::scoped_lock lock(mutex_);
-    if (callers_.empty() || callers_.front() != std::this_thread::get_id()) {
+    if (first_caller() != std::this_thread::get_id()) {
       throw UsageError("this thread does not hold the Mutex that it is unlocking");
     }
     end_turn();
@@ -102,25 +98,32 @@ class Mutex::State {
   }
 
  private:
+  struct Caller {
+    std::thread::id thread = std::this_thread::get_id();
+    std::condition_variable its_turn;
+  };
+
   std::thread::id holder() {
     const std::scoped_lock lock(mutex_);
-    return callers_.empty() ? std::thread::id() : callers_.front();
+    return first_caller();
+  }
+
+  std::thread::id first_caller() const {
+    return callers_.empty() ? std::thread::id() : callers_.front().thread;
   }
 
   // This rank's own threads go one at a time, in the order that they came.
   bool take_turn(std::unique_lock<std::mutex>& lock, Clock::time_point deadline) {
-    const auto self = std::this_thread::get_id();
-    if (!callers_.empty() && callers_.front() == self)
-      throw UsageError("this thread already holds the Mutex");
-    callers_.push_back(self);
-    if (turn_ended_.wait_until(lock, deadline, [&] { return callers_.front() == self; })) return true;
-    std::erase(callers_, self);
+    if (first_caller() == std::this_thread::get_id()) throw UsageError("this thread already holds the Mutex");
+    const auto self = callers_.emplace(callers_.end());
+    if (self->its_turn.wait_until(lock, deadline, [&] { return callers_.begin() == self; })) return true;
+    callers_.erase(self);
     return false;
   }
 
   void end_turn() {
     callers_.pop_front();
-    turn_ended_.notify_all();
+    if (!callers_.empty()) callers_.front().its_turn.notify_one();
   }
 
   // The caller serves the channel itself, which saves waking another thread for the grant.
@@ -132,7 +135,10 @@ class Mutex::State {
       const bool stepped = driver_->step();
       const auto left = deadline - Clock::now();
       if (driver_->granted()) break;
-      if (left <= Clock::duration(0)) return wanted_ = false;
+      if (left <= Clock::duration(0)) {
+        wanted_ = false;
+        break;
+      }
       if (stepped) {
         idler.reset();
       } else {
@@ -141,31 +147,26 @@ class Mutex::State {
         lock.lock();
       }
     }
-    return true;
+    watch_timer();
+    return wanted_;
+  }
+
+  void watch_timer() {
+    if (driver_->has_timer()) messages_.call_back();
   }
 
   void release() {
     wanted_ = requested_ = false;
     driver_->release();
+    watch_timer();
   }
 
-  bool serve() {
+  void serve() {
     const std::scoped_lock lock(mutex_);
-    const bool stepped = driver_->step();
-    if (driver_->granted() && !wanted_) release();
-    return stepped;
-  }
-
-  void serve_in_background() {
-    ending_run_on_error([this] {
-      for (Idler idler(transport_, Idler::Role::background); !stopping_;) {
-        if (serve()) {
-          idler.reset();
-        } else {
-          idler.pause(longest_pause);
-        }
-      }
-    });
+    while (driver_->step()) {
+      if (driver_->granted() && !wanted_) release();
+    }
+    watch_timer();
   }
 
   void ending_run_on_error(const auto& action) noexcept {
@@ -182,16 +183,12 @@ class Mutex::State {
   int exceptions_at_start_ = std::uncaught_exceptions();
 
   std::mutex mutex_;
-  std::condition_variable turn_ended_;
   std::unique_ptr<runtime::ExclusionDriver> driver_;
-  std::deque<std::thread::id> callers_;  // The first holds the lock, or awaits the grant.
-  bool requested_ = false;               // From acquire() until release().
-  bool wanted_ = false;                  // A caller awaits the grant, or has it.
+  std::list<Caller> callers_;  // The first holds the lock, or awaits the grant.
+  bool requested_ = false;     // From acquire() until release().
+  bool wanted_ = false;        // A caller awaits the grant, or has it.
   std::chrono::microseconds try_patience_;
   Random random_;
-
-  std::atomic<bool> stopping_ = false;
-  std::thread server_;
 };
 
 Mutex::Mutex(Transport& transport, const MutexOptions& options)

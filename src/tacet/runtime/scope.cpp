@@ -49,6 +49,7 @@ Scope::Scope(Transport& transport, const DetectorOptions& options, std::shared_p
       channel_(transport),
       survey_seconds_(options.survey_time.count()),
       exceptions_at_start_(std::uncaught_exceptions()) {
+  transport.declare("a Detector");
   machine_.greet(out_);
   act();
 }
@@ -176,6 +177,7 @@ void Scope::contribute(Reduce reduce, std::uint32_t slot, termination::Number va
 
 std::optional<termination::Number> Scope::result(Reduce reduce, std::uint32_t slot) const {
   const Lock lock(mutex_);
+  if (machine_.phase() == 0) throw UsageError("a reduction has no result until a phase has ended");
   return machine_.results().find(reduce, slot);
 }
 

@@ -63,8 +63,8 @@ class Scope : public std::enable_shared_from_this<Scope> {
   termination::Phases machine_;
   std::shared_ptr<Scope> parent_;
   std::optional<DetectorHold> parent_hold_;
-  Channel
-      channel_;  // Opened after all that may refuse, so that a refusal leaves the ranks' channels in step.
+  // Opened after all that may refuse, so that a refusal leaves the ranks' channels in step.
+  Channel channel_;
   double survey_seconds_;
   int exceptions_at_start_;
 

@@ -1,5 +1,5 @@
 tacet_library(transport
-  SOURCES buffer.cpp inbox.cpp program.cpp switchboard.cpp threads.cpp transport.cpp
+  SOURCES attendant.cpp buffer.cpp inbox.cpp program.cpp switchboard.cpp threads.cpp transport.cpp
   PUBLIC tacet::base Threads::Threads)
 
 if(TACET_WITH_MPI)
@@ -7,5 +7,5 @@ if(TACET_WITH_MPI)
 endif()
 
 if(TACET_WITH_TCP)
-  tacet_library(tcp SOURCES tcp.cpp PUBLIC tacet::tacet PRIVATE tacet::net)
+  tacet_library(tcp SOURCES shared_loop.cpp tcp.cpp PUBLIC tacet::tacet PRIVATE tacet::net)
 endif()

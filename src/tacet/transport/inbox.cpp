@@ -8,7 +8,7 @@ void Inbox::push(Packet frame) {
   {
     const std::scoped_lock lock(mutex_);
     shared_.push_back(std::move(frame));
-    arrivals_.fetch_add(1, std::memory_order_release);
+    ++arrivals_;
   }
   arrived_.notify_all();
 }
@@ -25,10 +25,17 @@ bool Inbox::pop(Packet& frame) {
   return true;
 }
 
-std::uint64_t Inbox::wait(std::uint64_t seen, std::chrono::nanoseconds limit) {
+void Inbox::wait(std::uint64_t seen, std::chrono::nanoseconds limit, const std::function<bool()>& enough) {
   std::unique_lock lock(mutex_);
-  arrived_.wait_for(lock, limit, [&] { return arrivals_ != seen; });
-  return arrivals_;
+  arrived_.wait_for(lock, limit, [&] { return arrivals_ != seen || (enough && enough()); });
+}
+
+void Inbox::stir() {
+  // A waiter that has looked at its condition is then surely asleep.
+  {
+    const std::scoped_lock lock(mutex_);
+  }
+  arrived_.notify_all();
 }
 
 }  // namespace tacet::transport

@@ -5,6 +5,7 @@
 #include <condition_variable>
 #include <cstdint>
 #include <deque>
+#include <functional>
 #include <mutex>
 
 #include "tacet/transport/transport.hpp"
@@ -17,9 +18,10 @@ class Inbox {
   void push(Packet frame);
   // One thread at a time.
   bool pop(Packet& frame);
-  std::uint64_t arrivals() const { return arrivals_.load(std::memory_order_acquire); }
-  // Waits until the count of arrivals is not `seen`, or for `limit`. Returns the count.
-  std::uint64_t wait(std::uint64_t seen, std::chrono::nanoseconds limit);
+  std::uint64_t arrivals() const { return arrivals_; }
+  // Waits until the count of arrivals is not `seen`, or for `limit`, or until a `stir` finds `enough` true.
+  void wait(std::uint64_t seen, std::chrono::nanoseconds limit, const std::function<bool()>& enough = {});
+  void stir();
 
  private:
   static constexpr std::size_t cache_line_bytes = 64;

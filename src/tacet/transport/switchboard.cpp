@@ -79,7 +79,7 @@ void Switchboard::send(Line& line, Rank to, Kind kind, Buffer payload) {
 
 bool Switchboard::receive(Line& line, Packet& packet) {
   const std::scoped_lock lock(mutex_);
-  line.attended = true;
+  line.visited = true;
   throw_if_failed();
   if (!line.parked.empty()) {
     packet = std::move(line.parked.front().packet);
@@ -112,7 +112,13 @@ bool Switchboard::sort(Packet& frame, Line* wanted) {
     left_next_id_ = id;
     return false;
   }
-  Line* const line = id == wanted->id ? wanted : find(id);
+  if (kind == Kind::declaration) {
+    their_declarations_.push_back(text_of(frame.data));
+    compare_declarations();
+    return false;
+  }
+  if (kind == Kind::nudge) return false;
+  Line* const line = wanted != nullptr && id == wanted->id ? wanted : find(id);
   if (line == nullptr) {
     if (kind == Kind::batch) spread_failure(unread_batch);
     return false;
@@ -123,10 +129,18 @@ bool Switchboard::sort(Packet& frame, Line* wanted) {
   }
   if (line != wanted) {
     line->parked.push_back({.packet = std::move(frame), .metered = kind == Kind::batch});
+    if (line->attended) list_as_due(*line);
     return false;
   }
   if (kind == Kind::batch) take(*line, frame);
   return true;
+}
+
+void Switchboard::sort_all() {
+  throw_if_failed();
+  for (Packet frame; transport_->fetch(frame);) sort(frame, nullptr);
+  check_farewell();
+  throw_if_failed();
 }
 
 void Switchboard::take(Line& line, const Packet& batch) {
@@ -143,7 +157,7 @@ void Switchboard::set_receipt_bytes(Line& line, std::size_t bytes) {
 
 void Switchboard::hold_back(Line& line) {
   const std::scoped_lock lock(mutex_);
-  line.attended = true;
+  line.visited = true;
 }
 
 void Switchboard::limit_unread_bytes(Line& line, std::size_t bytes) {
@@ -157,7 +171,7 @@ void Switchboard::release_unread() {
   if (now < next_release_) return;
   next_release_ = now + release_interval;
   for (auto& [id, line] : lines_) {
-    if (std::exchange(line.attended, false)) continue;
+    if (std::exchange(line.visited, false)) continue;
     for (; line.released < line.parked.size(); ++line.released) {
       const Line::Parked& parked = line.parked[line.released];
       line.released_bytes += parked.packet.data.size();
@@ -168,6 +182,73 @@ void Switchboard::release_unread() {
                      " bytes have arrived for a mailbox that it is not reading");
     }
   }
+}
+
+void Switchboard::attend(Line& line) {
+  const std::scoped_lock lock(mutex_);
+  line.attended = true;
+  list_as_due(line);
+}
+
+void Switchboard::make_due(Line& line) {
+  const std::scoped_lock lock(mutex_);
+  list_as_due(line);
+}
+
+void Switchboard::list_as_due(Line& line) {
+  if (!std::exchange(line.due, true)) due_.push_back(line.id);
+  has_due_.store(true, std::memory_order_relaxed);
+}
+
+bool Switchboard::take_due(std::vector<std::uint64_t>& ids) {
+  const std::scoped_lock lock(mutex_);
+  sort_all();
+  ids.clear();
+  ids.swap(due_);
+  has_due_.store(false, std::memory_order_relaxed);
+  bool any_packets = false;
+  for (const std::uint64_t id : ids) {
+    if (Line* const line = find(id)) {
+      line->due = false;
+      any_packets = any_packets || !line->parked.empty();
+    }
+  }
+  return any_packets;
+}
+
+void Switchboard::nudge() noexcept {
+  const std::scoped_lock lock(mutex_);
+  try {
+    transmit(transport_->rank(), Kind::nudge, 0, {});
+  } catch (const std::exception& error) {
+    spread_failure(error.what());
+  }
+}
+
+void Switchboard::declare(std::string what) {
+  const std::scoped_lock lock(mutex_);
+  throw_if_failed();
+  transmit(next_rank(), Kind::declaration, 0, Buffer(std::as_bytes(std::span(what))));
+  own_declarations_.push_back(std::move(what));
+  compare_declarations();
+}
+
+bool Switchboard::agreed() {
+  const std::scoped_lock lock(mutex_);
+  sort_all();
+  return own_declarations_.empty();
+}
+
+void Switchboard::compare_declarations() {
+  if (own_declarations_.empty() || their_declarations_.empty()) return;
+  if (own_declarations_.front() != their_declarations_.front()) {
+    spread_failure("it made " + own_declarations_.front() + " where rank " + std::to_string(previous_rank()) +
+                   " made " + their_declarations_.front() +
+                   "; all ranks must make the same, in the same order");
+    throw_if_failed();
+  }
+  own_declarations_.pop_front();
+  their_declarations_.pop_front();
 }
 
 void Switchboard::fail(std::string_view reason) noexcept {
@@ -210,13 +291,12 @@ void Switchboard::leave() {
   if (postponed_failure_ != nullptr) spread_failure(postponed_failure_);
   throw_if_failed();
   left_ = true;
-  transmit((transport_->rank() + 1) % transport_->size(), Kind::farewell, next_id_, {});
+  transmit(next_rank(), Kind::farewell, next_id_, {});
 }
 
 void Switchboard::check_farewell() {
   if (!left_next_id_ || *left_next_id_ >= next_id_) return;
-  const Rank before = (transport_->rank() + transport_->size() - 1) % transport_->size();
-  spread_failure("rank " + std::to_string(before) +
+  spread_failure("rank " + std::to_string(previous_rank()) +
                  " finished without creating a Detector, Mailbox or Mutex that this rank created");
 }
 

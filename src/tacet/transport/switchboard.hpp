@@ -11,6 +11,7 @@
 #include <string_view>
 #include <thread>
 #include <unordered_map>
+#include <vector>
 
 #include "tacet/transport/transport.hpp"
 
@@ -31,14 +32,16 @@ struct Line {
   std::unordered_map<Rank, std::size_t> owed;  // Bytes taken since the last receipt.
   std::size_t receipt_bytes = 0;
   std::atomic<std::size_t> backlog = 0;
-  bool attended = false;  // Read, or held back, since the last `release_unread`.
+  bool visited = false;   // Read, or held back, since the last `release_unread`.
+  bool attended = false;  // By the Attendant.
+  bool due = false;       // Listed for the Attendant.
 };
 
 // Sorts one rank's frames into channels. A frame is its payload and then a trailer, which names
 // the channel and the kind of frame. Thread-safe.
 class Switchboard {
  public:
-  enum class Kind : std::uint8_t { control, batch, receipt, failure, farewell };
+  enum class Kind : std::uint8_t { control, batch, receipt, failure, farewell, nudge, declaration };
 
   explicit Switchboard(Transport& transport) : transport_(&transport) {}
 
@@ -53,6 +56,19 @@ class Switchboard {
   void release_unread();
   void limit_unread_bytes(Line& line, std::size_t bytes);
 
+  // For the Attendant. A line that it attends becomes due when a packet is parked there, or when told to.
+  void attend(Line& line);
+  void make_due(Line& line);
+  [[nodiscard]] bool has_due() const { return has_due_.load(std::memory_order_relaxed); }
+  // Sorts all that has arrived, and hands over the lines that are due. True if one of them has packets.
+  bool take_due(std::vector<std::uint64_t>& ids);
+  // Ends any doze of this rank.
+  void nudge() noexcept;
+
+  void declare(std::string what);
+  // Sorts all that has arrived first.
+  bool agreed();
+
   void fail(std::string_view reason) noexcept;
   void fail_after_unwinding(const char* reason) noexcept;
   [[nodiscard]] bool failed() const { return failed_.load(std::memory_order_acquire); }
@@ -61,9 +77,15 @@ class Switchboard {
 
  private:
   void transmit(Rank to, Kind kind, std::uint64_t id, Buffer payload);
-  // Handles a frame. True if it is a packet for `wanted`, which is then left in `frame`.
+  // Handles a frame. True if it is a packet for `wanted`, which is then left in `frame`. `wanted` may be
+  // null.
   bool sort(Packet& frame, Line* wanted);
   Line* find(std::uint64_t id);
+  void sort_all();
+  void compare_declarations();
+  Rank next_rank() const { return (transport_->rank() + 1) % transport_->size(); }
+  Rank previous_rank() const { return (transport_->rank() + transport_->size() - 1) % transport_->size(); }
+  void list_as_due(Line& line);
   void take(Line& line, const Packet& batch);
   void spread_failure(std::string_view reason) noexcept;
   void check_farewell();
@@ -75,8 +97,13 @@ class Switchboard {
   std::uint64_t next_id_ = 1;
   bool left_ = false;
   std::optional<std::uint64_t> left_next_id_;  // That of the rank before, once it has left.
+  // Not yet compared: this rank's, and those of the rank before.
+  std::deque<std::string> own_declarations_;
+  std::deque<std::string> their_declarations_;
 
   std::chrono::steady_clock::time_point next_release_;
+  std::vector<std::uint64_t> due_;
+  std::atomic<bool> has_due_ = false;
 
   std::atomic<bool> failed_ = false;
   std::string failure_;

@@ -3,7 +3,6 @@
 #include <sys/resource.h>
 
 #include <algorithm>
-#include <atomic>
 #include <condition_variable>
 #include <mutex>
 #include <optional>
@@ -13,25 +12,34 @@
 
 #include "tacet/base/error.hpp"
 #include "tacet/net/mesh.hpp"
-#include "tacet/transport/inbox.hpp"
+#include "tacet/transport/shared_loop.hpp"
+#include "tacet/transport/vigil.hpp"
 
 namespace tacet {
 namespace {
 
 using std::chrono::milliseconds;
+using Clock = transport::SharedLoop::Clock;
 
 // A frame travels as full pieces and then one that is shorter, so that no length on the wire is large. An
 // empty frame says that the sender is closing in good order.
 constexpr std::size_t piece_bytes = std::size_t{256} << 10;
 constexpr auto closing_timeout = std::chrono::seconds(30);
 constexpr auto closing_timeout_after_failure = std::chrono::seconds(1);
+// A look at the sockets is a system call, so a rank that polls in a tight loop makes one only this often.
+constexpr auto look_interval = std::chrono::microseconds(2);
+// About a round trip on a local network.
+constexpr auto watching_time = std::chrono::microseconds(100);
+// The background thread takes over the sockets within twice this of the rank's last look.
+constexpr milliseconds longest_standby{5};
 
 class TcpTransport final : public Transport, private net::MeshEvents {
  public:
   TcpTransport(net::MeshOptions options, milliseconds start_timeout)
       : Transport(static_cast<Rank>(*options.self), static_cast<Rank>(options.members.size())),
         peers_(options.members.size()),
-        mesh_(loop_, std::move(options), *this),
+        standby_(std::clamp(options.heartbeat / 2, milliseconds(1), longest_standby)),
+        mesh_(loop(), std::move(options), *this),
         thread_([this] { serve(); }) {
     if (!await([this] { return links_made_ == size() - 1 || !trouble_.empty(); }, start_timeout)) {
       fail("gave up waiting for " + missing_peers());
@@ -40,15 +48,17 @@ class TcpTransport final : public Transport, private net::MeshEvents {
 
   ~TcpTransport() override {
     {
-      const net::Loop::Turn turn(loop_);
+      const net::Loop::Turn turn(loop());
       for (Rank to = 0; to < size(); ++to) {
         if (to != rank()) mesh_.send(static_cast<net::PeerId>(to), {});
       }
-      closing_ = true;
       mesh_.finish();
+      const std::scoped_lock lock(mutex_);
+      closing_ = true;
+      changed_.notify_all();
     }
     await([this] { return links_up_ == 0; }, failed() ? closing_timeout_after_failure : closing_timeout);
-    loop_.post([this] { stopped_ = true; });
+    loop().post([this] { stopped_ = true; });
     thread_.join();
   }
 
@@ -60,34 +70,55 @@ class TcpTransport final : public Transport, private net::MeshEvents {
     bool said_goodbye = false;
   };
 
+  net::Loop& loop() { return shared_.loop(); }
+
   void transmit(Rank to, Buffer frame) override {
-    if (to == rank()) return inbox_.push({.from = to, .data = std::move(frame)});
+    if (to == rank()) return shared_.deliver({.from = to, .data = std::move(frame)});
     for (std::size_t at = 0; at <= frame.size(); at += piece_bytes) {
       // A turn for each piece lets heartbeats pass during a long frame.
-      const net::Loop::Turn turn(loop_);
+      const net::Loop::Turn turn(loop());
       if (closing_) return;
       mesh_.send(static_cast<net::PeerId>(to),
                  frame.bytes().subspan(at, std::min(piece_bytes, frame.size() - at)));
     }
   }
 
-  bool fetch(Packet& frame) override { return inbox_.pop(frame); }
+  bool fetch(Packet& frame) override {
+    transport::Inbox& inbox = shared_.inbox();
+    const std::uint64_t seen = inbox.arrivals();
+    if (inbox.pop(frame)) return true;
+    if (Clock::now() < next_look_) return false;
+    shared_.watch(seen, {});
+    next_look_ = Clock::now() + look_interval;
+    return inbox.pop(frame);
+  }
 
   void doze(Doze& state, std::chrono::nanoseconds limit) override {
-    state.arrivals = inbox_.wait(state.arrivals, limit);
+    const transport::Inbox& inbox = shared_.inbox();
+    const auto watch = [&](Clock::time_point end) {
+      shared_.watch(state.arrivals, end);
+      return inbox.arrivals() != state.arrivals;
+    };
+    if (inbox.arrivals() == state.arrivals && (state.background || !vigil_.keep(limit, watch))) {
+      shared_.sleep(state.arrivals, Clock::now() + limit);
+    }
+    state.arrivals = inbox.arrivals();
   }
 
   // The background thread. It tells the other ranks of a broken link even while this one is computing.
   void serve() {
     while (!stopped_) {
-      try {
-        loop_.run_one(std::chrono::seconds(1));
-      } catch (const std::exception& error) {
-        fail(error.what());
-      }
-      if (!trouble_.empty()) fail(trouble_);
+      const bool ran = shared_.stand_by();
+      std::unique_lock lock(mutex_);
+      if (!ran) changed_.wait_for(lock, standby_, [&] { return closing_ || has_untold_trouble(); });
+      if (!has_untold_trouble()) continue;
+      const std::string trouble = trouble_;
+      lock.unlock();
+      fail(trouble);
     }
   }
+
+  bool has_untold_trouble() const { return !trouble_.empty() && !failed(); }
 
   void on_frame(net::PeerId from, net::View piece) override {
     Peer& peer = peers_[from];
@@ -96,7 +127,7 @@ class TcpTransport final : public Transport, private net::MeshEvents {
     if (peer.partial.empty()) {
       peer.said_goodbye = true;
     } else {
-      inbox_.push({.from = static_cast<Rank>(from), .data = std::move(peer.partial)});
+      shared_.inbox().push({.from = static_cast<Rank>(from), .data = std::move(peer.partial)});
     }
   }
 
@@ -108,11 +139,16 @@ class TcpTransport final : public Transport, private net::MeshEvents {
   }
 
   void on_down(net::PeerId peer, const std::string& reason) override {
+    if (!closing_ && !peers_[peer].said_goodbye) note_trouble("lost " + describe(peer) + ": " + reason);
     const std::scoped_lock lock(mutex_);
     --links_up_;
-    if (!closing_ && !peers_[peer].said_goodbye && trouble_.empty()) {
-      trouble_ = "lost " + describe(peer) + ": " + reason;
-    }
+    changed_.notify_all();
+  }
+
+  // The rank may be inside the switchboard, so it is left to the background thread to end the run.
+  void note_trouble(std::string trouble) {
+    const std::scoped_lock lock(mutex_);
+    if (trouble_.empty()) trouble_ = std::move(trouble);
     changed_.notify_all();
   }
 
@@ -126,7 +162,7 @@ class TcpTransport final : public Transport, private net::MeshEvents {
   }
 
   std::string missing_peers() {
-    const net::Loop::Turn turn(loop_);
+    const net::Loop::Turn turn(loop());
     std::string text;
     for (net::PeerId peer = 0; peer < peers_.size(); ++peer) {
       if (static_cast<Rank>(peer) == rank() || mesh_.is_up(peer)) continue;
@@ -137,18 +173,20 @@ class TcpTransport final : public Transport, private net::MeshEvents {
     return text;
   }
 
-  transport::Inbox inbox_;
-
-  std::mutex mutex_;  // Guards the next three, which only the background thread changes.
+  std::mutex
+      mutex_;  // Guards the next four. `closing_` changes only in a turn too, so either will do to read it.
   Rank links_made_ = 0;
   Rank links_up_ = 0;
   std::string trouble_;
+  bool closing_ = false;
   std::condition_variable changed_;
 
   std::vector<Peer> peers_;
-  bool closing_ = false;
   bool stopped_ = false;
-  net::Loop loop_;
+  transport::Vigil vigil_{watching_time};
+  milliseconds standby_;
+  Clock::time_point next_look_;
+  transport::SharedLoop shared_{[this](std::string error) { note_trouble(std::move(error)); }};
   net::Mesh mesh_;
   std::thread thread_;
 };

@@ -1,11 +1,11 @@
 #include "tacet/transport/threads.hpp"
 
-#include <algorithm>
 #include <thread>
 #include <utility>
 #include <vector>
 
 #include "tacet/transport/inbox.hpp"
+#include "tacet/transport/vigil.hpp"
 
 namespace tacet {
 namespace {
@@ -13,11 +13,7 @@ namespace {
 using transport::Inbox;
 using Clock = std::chrono::steady_clock;
 
-// Waking a thread takes tens of microseconds, so a rank with a core to itself watches for about that long
-// first.
-// It does not yield: on a busy machine that would cost it a whole time slice.
-constexpr std::uint64_t watching_rounds = 2;
-constexpr auto watching_time = std::chrono::microseconds(15);
+constexpr auto watching_time = std::chrono::microseconds(50);
 
 class ThreadTransport final : public Transport {
  public:
@@ -33,17 +29,19 @@ class ThreadTransport final : public Transport {
   bool fetch(Packet& frame) override { return inbox(rank()).pop(frame); }
   void doze(Doze& state, std::chrono::nanoseconds limit) override {
     Inbox& own = inbox(rank());
-    if (has_own_core_ && state.rounds < watching_rounds) {
-      const auto end = Clock::now() + std::min<Clock::duration>(limit, watching_time);
+    const auto watch = [&](Clock::time_point end) {
       while (own.arrivals() == state.arrivals && Clock::now() < end) continue;
-      state.arrivals = own.arrivals();
-    } else {
-      state.arrivals = own.wait(state.arrivals, limit);
+      return own.arrivals() != state.arrivals;
+    };
+    if (own.arrivals() == state.arrivals && (state.background || crowded_ || !vigil_.keep(limit, watch))) {
+      own.wait(state.arrivals, limit);
     }
+    state.arrivals = own.arrivals();
   }
 
   std::span<Inbox> inboxes_;
-  bool has_own_core_ = inboxes_.size() <= std::thread::hardware_concurrency();
+  bool crowded_ = inboxes_.size() > std::thread::hardware_concurrency();
+  transport::Vigil vigil_{watching_time};
 };
 
 }  // namespace

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "tacet/base/error.hpp"
+#include "tacet/transport/attendant.hpp"
 #include "tacet/transport/switchboard.hpp"
 
 namespace tacet {
@@ -12,13 +13,20 @@ namespace tacet {
 using transport::Switchboard;
 
 Transport::Transport(Rank rank, Rank size)
-    : rank_(rank), size_(size), switchboard_(std::make_unique<Switchboard>(*this)) {}
+    : rank_(rank),
+      size_(size),
+      switchboard_(std::make_unique<Switchboard>(*this)),
+      attendant_(std::make_unique<transport::Attendant>(*this, *switchboard_)) {}
 
 Transport::~Transport() = default;
 
 double Transport::now() const {
   return std::chrono::duration<double>(std::chrono::steady_clock::now().time_since_epoch()).count();
 }
+
+void Transport::declare(std::string what) { switchboard_->declare(std::move(what)); }
+
+bool Transport::agreed() const { return switchboard_->agreed(); }
 
 void Transport::fail(std::string_view reason) noexcept { switchboard_->fail(reason); }
 
@@ -61,10 +69,17 @@ void Channel::limit_unread_bytes(std::size_t bytes) {
 
 void Channel::hold_back() { transport_->switchboard_->hold_back(*line_); }
 
+void Channel::attend(std::function<void()> serve) { transport_->attendant_->add(*line_, std::move(serve)); }
+
+void Channel::call_back() { transport_->switchboard_->make_due(*line_); }
+
+void Channel::stop_attending() noexcept { transport_->attendant_->remove(*line_); }
+
 void Idler::pause(std::chrono::nanoseconds limit) {
   // A reply from a running peer comes sooner than a sleeping thread could wake.
   constexpr std::uint64_t spins = 32;
-  if (role_ == Role::rank) {
+  if (!doze_.background) {
+    if (transport_->attendant_->stand_in()) return reset();
     if (++spun_ <= spins) return;
     transport_->switchboard_->release_unread();
   }

@@ -3,6 +3,7 @@
 #include <chrono>
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <span>
 #include <string>
@@ -21,6 +22,7 @@ struct Packet {
 };
 
 namespace transport {
+class Attendant;
 class Switchboard;
 struct Line;
 }  // namespace transport
@@ -47,6 +49,13 @@ class Transport {
   // Seconds on a steady clock of this rank: simulated time, where the network is simulated.
   [[nodiscard]] virtual double now() const;
 
+  // Says what this rank is making, as a noun: "a Mutex that runs maekawa". Each rank compares these, in
+  // order, with those of the rank before it in a ring, whenever it polls any channel. A difference ends the
+  // run, since the ranks would misread each other or wait for ever.
+  void declare(std::string what);
+  // Whether all that this rank has declared has been compared.
+  [[nodiscard]] bool agreed() const;
+
   // Ends the run: from now on, channels throw PeerError with this reason on every rank.
   // Only the first failure is kept.
   void fail(std::string_view reason) noexcept;
@@ -69,6 +78,7 @@ class Transport {
   // A waiter's progress through `doze`.
   struct Doze {
     std::uint64_t rounds = 0;  // Calls since the waiter last had something to do.
+    bool background = false;   // The rank may be computing, and need the core.
     // The subclass's own, kept between calls.
     std::uint64_t arrivals = 0;
     double since = 0;
@@ -86,6 +96,7 @@ class Transport {
   Rank size_;
   bool finished_ = false;
   std::unique_ptr<transport::Switchboard> switchboard_;
+  std::unique_ptr<transport::Attendant> attendant_;
 };
 
 // Packets between all the ranks, reliable and in order for each pair, and apart from those of
@@ -124,6 +135,15 @@ class Channel {
   // Says that the channel is being left unread on purpose, so that its senders slow down.
   void hold_back();
 
+  // Has `serve` called soon after each arrival, even while the rank computes, until `stop_attending`. It
+  // must take every packet, may run on any thread of the rank, and must not wait for other ranks. What it
+  // throws ends the run. Needs `allows_threads()`.
+  void attend(std::function<void()> serve);
+  // Has it called once more within a few milliseconds, even if nothing arrives.
+  void call_back();
+  // Afterwards it is not running, and never will.
+  void stop_attending() noexcept;
+
  private:
   Transport* transport_;
   transport::Line* line_;
@@ -138,7 +158,8 @@ class Idler {
   // The rank itself is waiting, or only a background thread of it.
   enum class Role : std::uint8_t { rank, background };
 
-  explicit Idler(Transport& transport, Role role = Role::rank) : transport_(&transport), role_(role) {}
+  explicit Idler(Transport& transport, Role role = Role::rank)
+      : transport_(&transport), doze_{.background = role == Role::background} {}
 
   // Call after a poll that found nothing. Returns within `limit`, and soon after an arrival.
   //
@@ -150,7 +171,6 @@ class Idler {
 
  private:
   Transport* transport_;
-  Role role_;
   std::uint64_t spun_ = 0;
   Transport::Doze doze_;
 };
