@@ -2,6 +2,7 @@
 
 #include <unistd.h>
 
+#include <algorithm>
 #include <array>
 #include <cerrno>
 #include <climits>
@@ -67,6 +68,11 @@ int hand_over(const Entry& command, char** argv) {
 }  // namespace
 
 int main(int argc, char** argv) {
+  std::string help = "--help";
+  if (argc > 2 && std::string_view(argv[1]) == "help") {
+    std::rotate(argv + 1, argv + 2, argv + argc);
+    argv[argc - 1] = help.data();
+  }
   const std::string_view word = argc > 1 ? argv[1] : "";
 #ifdef TACET_WITH_LOCK
   if (word == "lock") return tacet::cli::lock_command(argc - 1, argv + 1);
