@@ -1,1 +1,2 @@
+include_directories(.)
 tacet_add_folders()

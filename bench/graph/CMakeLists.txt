@@ -1,5 +1,10 @@
+add_library(bench_samples STATIC samples.cpp)
+target_link_libraries(bench_samples PUBLIC tacet::graph_io)
+add_executable(bench_write write.cpp)
+target_link_libraries(bench_write PRIVATE bench_samples)
+
 pkg_check_modules(igraph IMPORTED_TARGET igraph)
 if(igraph_FOUND)
   add_executable(bench_read read.cpp)
-  target_link_libraries(bench_read PRIVATE tacet::graph_io PkgConfig::igraph)
+  target_link_libraries(bench_read PRIVATE bench_samples PkgConfig::igraph)
 endif()

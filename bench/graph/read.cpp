@@ -6,85 +6,27 @@
 #include <array>
 #include <chrono>
 #include <cstdio>
-#include <fstream>
 #include <memory>
 
+#include "samples.hpp"
 #include "tacet/base/error.hpp"
-#include "tacet/base/random.hpp"
 #include "tacet/graph/load.hpp"
 
 namespace tacet::bench {
 namespace {
 
-// The edges are in random order, which is the worst for both readers.
-struct Sample {
-  graph::Node nodes;
-  std::uint64_t edges;
-
-  void for_each_edge(auto write) const {
-    Random random(1);
-    for (std::uint64_t i = 0; i < edges; ++i) {
-      const std::uint64_t from = random.between(1, nodes);
-      const std::uint64_t to = random.between(1, nodes);
-      write(from, to, random.between(1, 9999));
-    }
-  }
-};
-
 struct Format {
   std::string_view name;
-  void (*write)(std::ostream&, Sample);
   igraph_error_t (*peer)(igraph_t*, FILE*);
 };
 
-void write_numbers(std::ostream& out, Sample sample) {
-  sample.for_each_edge([&](auto from, auto to, auto /*weight*/) { out << from << ' ' << to << '\n'; });
-}
-
-void write_names(std::ostream& out, Sample sample) {
-  sample.for_each_edge([&](auto from, auto to, auto weight) {
-    out << "user" << from << " user" << to << ' ' << weight << ".5\n";
-  });
-}
-
-void write_pajek(std::ostream& out, Sample sample) {
-  out << "*Vertices " << sample.nodes << "\n*Edges\n";
-  sample.for_each_edge(
-      [&](auto from, auto to, auto weight) { out << from << ' ' << to << ' ' << weight << '\n'; });
-}
-
-void write_dimacs(std::ostream& out, Sample sample) {
-  out << "p edge " << sample.nodes << ' ' << sample.edges << '\n';
-  sample.for_each_edge(
-      [&](auto from, auto to, auto /*weight*/) { out << "e " << from << ' ' << to << '\n'; });
-}
-
-void write_gml(std::ostream& out, Sample sample) {
-  out << "graph [\n";
-  for (graph::Node node = 1; node <= sample.nodes; ++node) out << "node [ id " << node << " ]\n";
-  sample.for_each_edge([&](auto from, auto to, auto weight) {
-    out << "edge [ source " << from << " target " << to << " weight " << weight << " ]\n";
-  });
-  out << "]\n";
-}
-
-void write_graphml(std::ostream& out, Sample sample) {
-  out << R"(<graphml xmlns="http://graphml.graphdrawing.org/xmlns"><graph edgedefault="undirected">)" << '\n';
-  for (graph::Node node = 1; node <= sample.nodes; ++node) out << "<node id=\"n" << node << "\"/>\n";
-  sample.for_each_edge([&](auto from, auto to, auto /*weight*/) {
-    out << "<edge source=\"n" << from << "\" target=\"n" << to << "\"/>\n";
-  });
-  out << "</graph></graphml>\n";
-}
-
 const auto formats = std::to_array<Format>({
-    {"numbers", write_numbers,
-     [](igraph_t* g, FILE* in) { return igraph_read_graph_edgelist(g, in, 0, false); }},
-    {"names", write_names,
+    {"numbers", [](igraph_t* g, FILE* in) { return igraph_read_graph_edgelist(g, in, 0, false); }},
+    {"names",
      [](igraph_t* g, FILE* in) {
        return igraph_read_graph_ncol(g, in, nullptr, true, IGRAPH_ADD_WEIGHTS_YES, false);
      }},
-    {"dimacs", write_dimacs,
+    {"dimacs",
      [](igraph_t* g, FILE* in) {
        igraph_vector_int_t labels;
        igraph_vector_int_init(&labels, 0);
@@ -93,9 +35,9 @@ const auto formats = std::to_array<Format>({
        igraph_vector_int_destroy(&labels);
        return status;
      }},
-    {"pajek", write_pajek, igraph_read_graph_pajek},
-    {"gml", write_gml, igraph_read_graph_gml},
-    {"graphml", write_graphml, [](igraph_t* g, FILE* in) { return igraph_read_graph_graphml(g, in, 0); }},
+    {"pajek", igraph_read_graph_pajek},
+    {"gml", igraph_read_graph_gml},
+    {"graphml", [](igraph_t* g, FILE* in) { return igraph_read_graph_graphml(g, in, 0); }},
 });
 
 double seconds_of(auto work) {
@@ -110,10 +52,7 @@ double median(std::vector<double> values) {
 }
 
 void compare(const Format& format, int runs, std::uint64_t edges, const std::string& path) {
-  {
-    std::ofstream out(path);
-    format.write(out, {static_cast<graph::Node>(edges / 10), edges});
-  }
+  write_sample(format.name, edges, path);
   std::vector<double> ours;
   std::vector<double> theirs;
   for (int run = 0; run < runs; ++run) {

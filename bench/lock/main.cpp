@@ -3,7 +3,6 @@
 // - cycle SYSTEM SECONDS: median microseconds to acquire and release, member after member.
 // - contend SYSTEM SECONDS CLIENTS: changes of owner a second.
 // - worst SYSTEM SECONDS: the longest wait in milliseconds, on the first two members.
-// - names SYSTEM COUNT LEASE: microseconds a name, to hold COUNT names at once and release them.
 // - process SECONDS COMMAND...: median milliseconds for the whole process.
 
 #include <spawn.h>
@@ -127,30 +126,14 @@ double changes_of_owner(const std::string& system, double seconds, int clients) 
       *new (::mmap(nullptr, sizeof(Arena), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0)) Arena;
   for (int member = 0; member < members; ++member) {
     if (::fork() != 0) continue;
-    ::alarm(static_cast<unsigned>(seconds) +
-            120);  // In case another process fails and leaves this one waiting.
+    // In case another process fails and leaves this one waiting.
+    ::alarm(static_cast<unsigned>(seconds) + 120);
     contend_on(member, system, name, arena, clients, seconds);
     ::_exit(0);
   }
   for (int status = 0; ::wait(&status) > 0;) require(status == 0, "a client failed");
   require(!arena.overlapped, "two clients held the lock");
   return static_cast<double>(arena.changes) / seconds;
-}
-
-double seconds_per_name(const std::string& system, int count, std::chrono::seconds lease) {
-  std::vector<LockClient> clients;
-  clients.reserve(members);
-  for (int member = 0; member < members; ++member) clients.push_back(tacet_client(system, member));
-  for (LockClient& client : clients) client.acquire("ready").release();
-  std::vector<Hold> holds;
-  holds.reserve(count);
-  const double start = now();
-  for (int name = 0; name < count; ++name)
-    holds.push_back(clients[name % members].acquire(std::to_string(name), {.lease = lease}));
-  require(std::ranges::all_of(holds, &Hold::held), "a lock was lost");
-  holds.clear();
-  for (LockClient& client : clients) client.acquire("0").release();  // This waits behind the releases.
-  return (now() - start) / count;
 }
 
 void run_process(char** command) {
@@ -167,9 +150,6 @@ double measure(int count, char** words) {
   if (what == "process")
     return 1e3 * median(time_turns(std::stod(words[2]), [&] { run_process(words + 3); }));
   const std::string system = words[2];
-  if (what == "names" && count == 5) {
-    return 1e6 * seconds_per_name(system, std::stoi(words[3]), std::chrono::seconds(std::stoi(words[4])));
-  }
   const double seconds = std::stod(words[3]);
   if (what == "cycle") return 1e6 * median(time_cycles(system, seconds, members));
   if (what == "worst") return 1e3 * time_cycles(system, seconds, members - 1).back();

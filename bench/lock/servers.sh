@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# Starts the systems that ./run compares: on loopback, ports 23001 to 23313, with their data in the current folder.
+# Starts the systems that the lock is compared with, and its own agents: on loopback, ports 23001 to 23313, with their data in the current folder.
 
 declare -A process_of
 
@@ -70,7 +70,7 @@ start_zookeeper() {
     launch "zookeeper$i" java -Xmx256m -cp /usr/share/java/zookeeper.jar \
       org.apache.zookeeper.server.quorum.QuorumPeerMain "zookeeper$i.cfg"
   done
-  await bench_lock contend zookeeper "${WARM_UP:-30}" 8
+  await bench_lock contend zookeeper "${WARM_UP:-$(sized 30 0.5)}" 8
 }
 
 # start_etcd SYNC

@@ -1,4 +1,4 @@
-foreach(name rate patterns mutex)
+foreach(name rate mutex)
   add_executable(bench_${name} ${name}.cpp)
   target_link_libraries(bench_${name} PRIVATE tacet::tcp tacet::transport_mpi)
 endforeach()
