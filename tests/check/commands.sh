@@ -51,6 +51,16 @@ expect 2 'does not apply' tacet check mutex --algorithm maekawa --crashes 1
 expect 2 'cannot read' tacet replay missing.scenario
 expect 2 'is not possible here' tacet replay - <<<$'scenario 1\nmodel mutex algorithm=lamport\nrelease 0'
 
+# A fault in a simulation comes with a command that finds it again.
+for faulty in 'maekawa-1985 --load 4' 'leased-majority-late-entry --nodes 3 --load 3 --faults all --entries 20'; do
+  read -ra words <<<"$faulty"
+  expect 1 'Replay it' tacet sim mutex --trials 500 --algorithm "${words[@]}"
+  read -ra again < <(tail -n 1 out)
+  expect 1 "${again[*]}" "${again[@]}"
+done
+# Giving one time leaves the others at the algorithm's defaults.
+cmp <(tacet sim mutex --algorithm leased-majority) <(tacet sim mutex --algorithm leased-majority --hold 1)
+
 own=$TACET_BUILD_DIR/examples/own_protocol/central_lock
 expect 0 '"messages_per_entry":3' "$own" sim mutex --nodes 5 --format json
 expect 0 '"verdict":"ok"' "$own" check mutex --algorithm central,maekawa --forever --format json

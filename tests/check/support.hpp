@@ -3,7 +3,7 @@
 #include <string>
 
 #include "tacet/check/catalogue.hpp"
-#include "tacet/check/scenario.hpp"
+#include "tacet/check/replay.hpp"
 #include "tacet/check/verify.hpp"
 
 namespace tacet::check {

@@ -1,5 +1,6 @@
 #include <gtest/gtest.h>
 #include <sys/resource.h>
+#include <unistd.h>
 
 #include <cmath>
 #include <csignal>
@@ -47,6 +48,23 @@ TEST(Command, MapsEachOutcomeToItsStatus) {
   EXPECT_EQ(status({"tacet"}), bad_usage);
   EXPECT_EQ(status({"tacet", "lief"}), bad_usage);
   EXPECT_TRUE(testing::internal::GetCapturedStderr().ends_with("unknown command 'lief'; choose from leaf\n"));
+}
+
+TEST(Command, NamesTheCauseOfBadArguments) {
+  const std::string config = testing::TempDir() + "tacet-" + std::to_string(getpid()) + ".conf";
+  write_file(config, "Peer = a\n");
+  std::string peers;
+  Command command{.name = "agent", .config_option = "--config", .run = [] { return 0; }};
+  command.option("--peers", "HOSTS", peers, "").required = true;
+  const auto complaint = [&](std::vector<const char*> words) {
+    testing::internal::CaptureStderr();
+    EXPECT_EQ(run(command, static_cast<int>(words.size()), words.data()), bad_usage);
+    return testing::internal::GetCapturedStderr();
+  };
+  EXPECT_EQ(complaint({"agent"}), "tacet: --peers is required; see 'agent --help'\n");
+  EXPECT_EQ(complaint({"agent", "--config", config.c_str()}),
+            "tacet: " + config + ": unknown option 'peer'; choose from peers\n");
+  std::filesystem::remove(config);
 }
 
 TEST(Table, RendersInEachFormat) {

@@ -10,7 +10,7 @@
 #include "tacet/check/lease/family.hpp"
 #include "tacet/check/search.hpp"
 #include "tacet/protocol/faulty/lease.hpp"
-#include "tacet/sim/lease/simulate.hpp"
+#include "tacet/sim/mutex/simulate.hpp"
 
 namespace tacet::lease {
 namespace {
@@ -18,9 +18,14 @@ namespace {
 using testing::HasSubstr;
 using testing::IsSupersetOf;
 
-sim::LeaseSetup faulty_setup(NodeId nodes, std::uint32_t members,
+const sim::MutexAlgorithm& shipped() { return sim::find_mutex_algorithm("leased-majority"); }
+
+sim::MutexSetup faulty_setup(NodeId nodes, std::uint32_t members,
                              const std::vector<std::string>& faults = {"all"}) {
-  return {.mutex = {.nodes = nodes, .load = std::min<NodeId>(nodes, 3), .entries = 20},
+  return {.nodes = nodes,
+          .load = std::min<NodeId>(nodes, 3),
+          .entries = 20,
+          .timing = shipped().usual_timing,
           .members = members,
           .faults = sim::LeaseFaults::parse(faults)};
 }
@@ -30,41 +35,42 @@ TEST(LeaseSimulation, IsSafeUnderFaultsAndRecovers) {
   const char* scale = std::getenv("TACET_LEASE_TRIALS");
   const std::uint64_t trials = scale != nullptr ? std::stoull(scale) : 300;
   for (const auto& [nodes, members] : {std::pair{3U, 1U}, {2U, 2U}, {3U, 3U}, {5U, 3U}, {4U, 4U}, {5U, 5U}}) {
-    const sim::LeaseResult result = sim::simulate_lease(faulty_setup(nodes, members), {.count = trials});
-    if (const auto& failure = result.mutex.first_failure)
+    const sim::MutexResult result =
+        sim::simulate_mutex(shipped(), faulty_setup(nodes, members), {.count = trials});
+    if (const auto& failure = result.first_failure)
       FAIL() << members << " members, seed " << failure->seed << ": " << failure->cause;
-    EXPECT_GT(result.counts.grants, 10 * trials);
-    EXPECT_GT(result.counts.lost_leases, 0);
-    EXPECT_GT(result.counts.adoptions, 0);
+    EXPECT_GT(result.lease.grants, 10 * trials);
+    EXPECT_GT(result.lease.lost_leases, 0);
+    EXPECT_GT(result.lease.adoptions, 0);
   }
 }
 
 TEST(LeaseSimulation, FindsEachMissingGuard) {
   for (const faulty::LeaseVariant& variant : faulty::lease_variants().subspan(1)) {
-    sim::LeaseSetup setup = faulty_setup(3, 3);
-    setup.guards = variant.guards;
+    const sim::MutexAlgorithm& algorithm = sim::find_mutex_algorithm(variant.name);
     std::uint64_t violations = 0;
     for (std::uint64_t seed = 1; violations == 0 && seed < 20'000; seed += 200) {
-      violations = sim::simulate_lease(setup, {.count = 200, .seed = seed}).mutex.violations;
+      violations =
+          sim::simulate_mutex(algorithm, faulty_setup(3, 3), {.count = 200, .seed = seed}).violations;
     }
     EXPECT_GT(violations, 0) << variant.name;
   }
 }
 
 TEST(LeaseSimulation, FindsASecondHolderWhenClocksDriftMoreThanAllowed) {
-  sim::LeaseSetup setup = faulty_setup(3, 3, {"drift", "partitions"});
+  sim::MutexSetup setup = faulty_setup(3, 3, {"drift", "partitions"});
   setup.drift_ppm = 2'000'000;
-  EXPECT_GT(sim::simulate_lease(setup, {.count = 1000}).mutex.violations, 0);
+  EXPECT_GT(sim::simulate_mutex(shipped(), setup, {.count = 1000}).violations, 0);
 }
 
 TEST(LeaseSimulation, TracesTheRunThatItCounted) {
-  const sim::LeaseSetup setup = faulty_setup(3, 3);
-  const sim::LeaseResult result = sim::simulate_lease(setup, {.count = 1, .seed = 7});
-  const model::Trace trace = sim::trace_lease(setup, 7);
+  const sim::MutexSetup setup = faulty_setup(3, 3);
+  const sim::MutexResult result = sim::simulate_mutex(shipped(), setup, {.count = 1, .seed = 7});
+  const model::Trace trace = sim::trace_mutex(shipped(), setup, 7);
   std::uint64_t entries = 0;
   for (const model::Trace::Step& step : trace.steps)
     entries += step.text.find("enters") != std::string::npos ? 1 : 0;
-  EXPECT_EQ(entries, result.counts.grants);
+  EXPECT_EQ(entries, result.lease.grants);
 }
 
 check::Result check_with(const char* algorithm,

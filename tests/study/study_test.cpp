@@ -7,6 +7,7 @@
 
 #include "tacet/graph/generators.hpp"
 #include "tacet/study/analysis.hpp"
+#include "tacet/study/draw.hpp"
 #include "tacet/study/page.hpp"
 #include "tacet/study/scale.hpp"
 
@@ -114,6 +115,15 @@ TEST(StudyAnalysis, FitsAndIntervals) {
   EXPECT_GT(fit_line(roots).worst_miss, 0.1);
   // Wilson's interval for none of 100 ends at 3.7%.
   EXPECT_NEAR(proportion(0, 100).high(), 0.037, 0.001);
+}
+
+TEST(StudyDrawing, APlotTakesAsManySeriesAsTheCatalogueHas) {
+  Plot plot{{"x"}, {"y"}};
+  for (int index = 0; index < 20; ++index)
+    plot.series.push_back({"series " + std::to_string(index), {{1, {2}}}});
+  const std::string markup = draw(plot);
+  for (const Series& series : plot.series) EXPECT_THAT(markup, testing::HasSubstr(series.name + "</label>"));
+  EXPECT_THAT(markup, testing::Not(testing::HasSubstr("#mark8")));
 }
 
 TEST(StudyDrawing, NumbersAndScalesAreRound) {

@@ -2,7 +2,7 @@
 
 #include "tacet/check/exclusion.hpp"
 #include "tacet/check/lease/family.hpp"
-#include "tacet/check/phases.hpp"
+#include "tacet/check/phases/family.hpp"
 #include "tacet/check/termination.hpp"
 
 namespace tacet::check {

@@ -194,17 +194,15 @@ std::unique_ptr<Model> make_exclusion_model(const ExclusionAlgorithm& algorithm,
   const quorum::Kind& kind = quorum::find_kind(setup.text("quorums"), faulty::quorum_kinds());
   Group group;
   if (needs.quorums) group.quorums = quorum::build(kind, nodes);
-  std::vector<std::string> names;
   std::vector<std::unique_ptr<Process>> processes;
   for (NodeId node = 0; node < nodes; ++node) {
     exclusion::Site site{.self = node, .size = nodes, .delay_bound = needs.bounded_delay ? 1U : 0U};
     if (needs.quorums) site.quorum = group.quorums[node];
     group.sites.push_back(site);
-    names.push_back(std::to_string(node));
     processes.push_back(algorithm.make(site));
   }
-  return std::make_unique<ExclusionModel>(std::move(names), std::move(processes), std::move(group), rules,
-                                          NetworkOptions::from(setup, needs.fifo));
+  return std::make_unique<ExclusionModel>(numbered_names(nodes), std::move(processes), std::move(group),
+                                          rules, NetworkOptions::from(setup, needs.fifo));
 }
 
 }  // namespace

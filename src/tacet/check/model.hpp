@@ -119,6 +119,9 @@ class Moves {
   std::uint64_t goals_ = 0;
 };
 
+// "0", "1" and so on.
+std::vector<std::string> numbered_names(std::size_t nodes);
+
 // A system to search. A state is up to 65,535 bytes, and two states are the same if their bytes are.
 class Model {
  public:

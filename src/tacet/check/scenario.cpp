@@ -6,7 +6,6 @@
 #include <cctype>
 
 #include "tacet/base/error.hpp"
-#include "tacet/check/cycles.hpp"
 
 namespace tacet::check {
 namespace {
@@ -32,25 +31,7 @@ std::string lower(std::string text) {
   return text;
 }
 
-std::string join(const Words& words, std::string_view between = " ") {
-  return fmt::format("{}", fmt::join(words, between));
-}
-
-// Lines are compared in this form, so that case and spacing do not matter.
-std::string plain(std::string_view line) { return lower(join(words_of(line))); }
-
-Words effects_of(const Step& step, const Words& names) {
-  Words effects;
-  for (const Transfer& sent : step.sent) {
-    effects.push_back(fmt::format("{} -> {} {}", names[sent.from], names[sent.to], sent.text));
-  }
-  effects.insert(effects.end(), step.outcomes.begin(), step.outcomes.end());
-  return effects;
-}
-
-bool same_lines(const Words& one, const Words& other) {
-  return std::ranges::equal(one, other, {}, plain, plain);
-}
+std::string join(const Words& words) { return fmt::to_string(fmt::join(words, " ")); }
 
 class Reader {
  public:
@@ -127,114 +108,18 @@ class Reader {
   bool begun_ = false;
 };
 
-// The moves that `line` can mean: the one with its very words, or else those that begin with them.
-std::vector<std::size_t> matches(const Scenario::Line& line, const Moves& moves) {
-  const std::string wanted = plain(line.command);
-  std::vector<std::size_t> longer;
-  for (std::size_t move = 0; move < moves.size(); ++move) {
-    const std::string command = plain(moves.step(move).command);
-    if (command == wanted) return {move};
-    if (command.starts_with(wanted + ' ')) longer.push_back(move);
-  }
-  return longer;
-}
-
-class Player {
- public:
-  Player(const Scenario& scenario, const Model& model)
-      : scenario_(scenario),
-        model_(model),
-        names_(model.node_names()),
-        compare_effects_(
-            std::ranges::any_of(scenario.lines, [](const auto& line) { return !line.effects.empty(); })) {}
-
-  Replay play() {
-    arrive(model_.initial());
-    for (const Scenario::Line& line : scenario_.lines) {
-      if (!take(line)) {
-        replay_.finished = false;
-        return std::move(replay_);
-      }
-    }
-    if (scenario_.loop && !faulty()) judge_loop();
-    if (scenario_.verdict && scenario_.verdict != replay_.finding.verdict) {
-      replay_.differences.push_back(fmt::format("the verdict is {}, not {}", name_of(replay_.finding.verdict),
-                                                name_of(*scenario_.verdict)));
-    }
-    return std::move(replay_);
-  }
-
- private:
-  bool faulty() const { return replay_.finding.verdict != Verdict::ok; }
-
-  void arrive(const std::string& state) {
-    moves_.clear();
-    model_.expand(state, moves_);
-    if (moves_.state_fault()) replay_.finding = *moves_.state_fault();
-  }
-
-  bool differ(const Scenario::Line& line, const std::string& how) {
-    replay_.differences.push_back(fmt::format("line {}: '{}' {}", line.number, line.command, how));
-    return false;
-  }
-
-  std::string possible_commands() const {
-    Words commands;
-    for (std::size_t move = 0; move < moves_.size(); ++move) commands.push_back(moves_.step(move).command);
-    return commands.empty() ? "nothing can happen" : "these are:\n    " + join(commands, "\n    ");
-  }
-
-  bool take(const Scenario::Line& line) {
-    if (faulty()) return differ(line, "comes after the fault");
-    const std::vector<std::size_t> found = matches(line, moves_);
-    if (found.empty()) return differ(line, "is not possible here; " + possible_commands());
-    if (found.size() > 1) return differ(line, "does not say which move; " + possible_commands());
-    const std::size_t move = found[0];
-    const Words effects = effects_of(moves_.step(move), names_);
-    if (compare_effects_ && !same_lines(effects, line.effects)) {
-      differ(line, effects.empty() ? "has no effects" : "has these effects:\n    " + join(effects, "\n    "));
-    }
-    if (scenario_.loop && replay_.run.steps.size() >= *scenario_.loop) record_loop_step(move);
-    replay_.run.steps.push_back(moves_.step(move));
-    replay_.run.states.emplace_back(moves_.next(move));
-    if (const Finding* fault = moves_.fault(move)) {
-      replay_.finding = *fault;
-    } else {
-      arrive(replay_.run.states.back());
-    }
-    return true;
-  }
-
-  void record_loop_step(std::size_t taken) {
-    const auto following =
-        static_cast<std::uint32_t>((loop_.size() + 1) % (scenario_.lines.size() - *scenario_.loop));
-    for (std::size_t move = 0; move < moves_.size(); ++move) {
-      loop_.add_edge({move == taken ? following : StateGraph::outside, moves_.duty(move)});
-    }
-    loop_.finish_state(moves_.goals());
-  }
-
-  void judge_loop() {
-    const std::vector<std::string>& states = replay_.run.states;
-    if (states.back() != (*scenario_.loop == 0 ? model_.initial() : states[*scenario_.loop - 1])) {
-      replay_.differences.emplace_back("the steps after 'repeat' do not lead back to where they began");
-      return;
-    }
-    replay_.run.loop = scenario_.loop;
-    if (const auto cycle = find_fair_cycle(loop_))
-      replay_.finding = {Verdict::livelock, model_.starved(cycle->goal)};
-  }
-
-  const Scenario& scenario_;
-  const Model& model_;
-  Words names_;
-  bool compare_effects_;
-  Moves moves_{/*narrating=*/true};
-  StateGraph loop_;
-  Replay replay_;
-};
-
 }  // namespace
+
+std::string plain_line(std::string_view line) { return lower(join(words_of(line))); }
+
+Words effects_of(const Step& step, const Words& names) {
+  Words effects;
+  for (const Transfer& sent : step.sent) {
+    effects.push_back(fmt::format("{} -> {} {}", names[sent.from], names[sent.to], sent.text));
+  }
+  effects.insert(effects.end(), step.outcomes.begin(), step.outcomes.end());
+  return effects;
+}
 
 std::string write_scenario(const Setup& setup, const Model& model, const Run& run, const Finding& finding) {
   std::string text = fmt::format("scenario {}\nmodel {}", version, setup.family);
@@ -264,7 +149,5 @@ Scenario read_scenario(std::string_view text, std::string_view source) {
   }
   return reader.finish();
 }
-
-Replay replay(const Scenario& scenario, const Model& model) { return Player(scenario, model).play(); }
 
 }  // namespace tacet::check

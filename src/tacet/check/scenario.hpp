@@ -40,15 +40,10 @@ std::string write_scenario(const Setup& setup, const Model& model, const Run& ru
 // Throws UsageError, with `source` and the line.
 Scenario read_scenario(std::string_view text, std::string_view source);
 
-struct Replay {
-  Run run;
-  Finding finding;
-  // Where the run is not as written. It ends at a command that is not possible. Effects are compared only
-  // if the scenario lists any.
-  std::vector<std::string> differences;
-  bool finished = true;
-};
+// The lines that a scenario shows under a step's command.
+std::vector<std::string> effects_of(const Step& step, const std::vector<std::string>& names);
 
-Replay replay(const Scenario& scenario, const Model& model);
+// Lines are compared in this form, so that case, spacing and comments do not matter.
+std::string plain_line(std::string_view line);
 
 }  // namespace tacet::check

@@ -1,7 +1,6 @@
 #include "tacet/check/search.hpp"
 
 #include <algorithm>
-#include <array>
 #include <atomic>
 #include <chrono>
 #include <exception>
@@ -16,11 +15,6 @@
 #include "tacet/check/store.hpp"
 
 namespace tacet::check {
-
-std::string_view name_of(Verdict verdict) {
-  constexpr std::array names{"ok", "violation", "deadlock", "livelock", "incomplete"};
-  return names.at(static_cast<std::size_t>(verdict));
-}
 
 namespace {
 

@@ -9,6 +9,7 @@
 #include <utility>
 
 #include "tacet/base/error.hpp"
+#include "tacet/check/encoding.hpp"
 
 namespace tacet::check {
 namespace {
@@ -16,10 +17,6 @@ namespace {
 constexpr std::uint32_t most_pieces = 1U << 24U;
 constexpr std::size_t most_events = 64;
 constexpr std::size_t table_bytes_per_entry = 256;  // A rough share of the hash tables and their old copies.
-
-std::string as_text(const wire::Bytes& bytes) {
-  return {reinterpret_cast<const char*>(bytes.data()), bytes.size()};
-}
 
 Serial serial_for(std::size_t number) {
   if (number >= most_pieces) throw std::bad_alloc();
@@ -64,7 +61,7 @@ Piece& Space::admit(Pieces<Piece>& pieces, std::string content, Piece piece) {
 
 const Local* Space::intern(NodeId node, const RoleBytes& role) {
   Local local{.node = node, .role = role, .machine = processes_[node]->save()};
-  std::string content = as_text(local.machine).append(role.data(), role.size());
+  std::string content = std::string(as_text(local.machine)).append(role.data(), role.size());
   Pieces<Local>& locals = locals_[node];
   if (const auto found = locals.by_content.find(content); found != locals.by_content.end())
     return &found->second;

@@ -10,7 +10,10 @@ namespace tacet::cli {
 namespace {
 
 // Lines of `option = value`, however an editor saved them.
-struct ConfigFile : CLI::ConfigTOML {
+class ConfigFile : public CLI::ConfigTOML {
+ public:
+  explicit ConfigFile(const CLI::App& app) : app_(app) {}
+
   std::vector<CLI::ConfigItem> from_config(std::istream& input) const override {
     std::string text(std::istreambuf_iterator<char>(input), {});
     if (text.starts_with("\xEF\xBB\xBF")) text.erase(0, 3);
@@ -20,9 +23,27 @@ struct ConfigFile : CLI::ConfigTOML {
     for (CLI::ConfigItem& item : items) {
       item.name = CLI::detail::to_lower(item.name);
       std::ranges::replace(item.name, '_', '-');
+      require_known(item.fullname());
     }
     return items;
   }
+
+ private:
+  // The parser's own message would name neither the file nor the choices.
+  void require_known(const std::string& name) const {
+    std::vector<std::string> known;
+    for (const CLI::Option* option : app_.get_options()) {
+      if (option->get_configurable())
+        known.insert(known.end(), option->get_lnames().begin(), option->get_lnames().end());
+    }
+    try {
+      find_named("option", name, known);
+    } catch (const UsageError& error) {
+      throw UsageError(app_.get_config_ptr()->as<std::string>() + ": " + error.what());
+    }
+  }
+
+  const CLI::App& app_;
 };
 
 void declare(CLI::App& app, const Option& option) {
@@ -51,7 +72,7 @@ void declare(CLI::App& app, const Command& command, const Command*& chosen) {
   if (!command.config_option.empty()) {
     app.set_config(command.config_option, "", "Read options from a file of `option = value` lines")
         ->type_name("FILE");
-    app.config_formatter(std::make_shared<ConfigFile>());
+    app.config_formatter(std::make_shared<ConfigFile>(app));
     app.allow_config_extras(CLI::config_extras_mode::error);
   }
   for (const Command& subcommand : command.subcommands) {
@@ -89,8 +110,10 @@ int parse_and_run(const Command& program, int argc, const char* const* argv) {
   declare(app, command, chosen);
   try {
     app.parse(argc, argv);
+  } catch (const CLI::Success& help) {
+    return app.exit(help);
   } catch (const CLI::ParseError& error) {
-    return app.exit(error) == 0 ? success : bad_usage;
+    throw UsageError(std::string(error.what()) + "; see '" + path + " --help'");
   }
   return chosen->run();
 }

@@ -6,10 +6,12 @@
 #include <cstdint>
 #include <functional>
 #include <optional>
+#include <string>
 #include <type_traits>
 #include <utility>
 #include <vector>
 
+#include "tacet/base/error.hpp"
 #include "tacet/base/progress.hpp"
 
 namespace tacet::sim {
@@ -23,14 +25,21 @@ struct Trials {
   Progress progress{};
 };
 
+// A trial that went wrong.
+struct Failure {
+  std::uint64_t seed = 0;
+  std::string cause;
+};
+
 // Calls work(0) to work(count - 1) on up to `threads` threads (zero: every core), the caller's among them.
 // If calls throw, it rethrows the exception of the lowest index.
 void parallel_for(std::size_t count, unsigned threads, const std::function<void(std::size_t)>& work);
 
 // Runs `trial(seed)` in parallel, and `collect(seed, result)` on the calling thread in order of seed, so
-// the number of threads changes no digit of the outcome.
+// the number of threads changes no digit of the outcome. Throws UsageError if there are no trials.
 template <class Trial, class Collect>
 void run_trials(const Trials& trials, const Trial& trial, const Collect& collect) {
+  if (trials.count == 0) throw UsageError("there must be at least one trial");
   constexpr std::uint64_t batch = 4096;  // Bounds the results held at once.
   std::vector<std::optional<std::invoke_result_t<const Trial&, std::uint64_t>>> results;
   for (std::uint64_t done = 0; done < trials.count; done += results.size()) {

@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <array>
 #include <limits>
+#include <span>
 
-#include "tacet/base/error.hpp"
 #include "tacet/report/html.hpp"
 #include "tacet/report/trace_export.hpp"
 #include "tacet/study/scale.hpp"
@@ -125,23 +125,11 @@ std::string axis_label(const Axis& axis) {
   return escape_html(axis.label) + (axis.logarithmic ? " (log scale)" : "");
 }
 
-}  // namespace
-
-std::string mark_definitions() {
-  std::string svg = R"(<svg width="0" height="0" class="definitions" aria-hidden="true"><defs>)";
-  for (std::size_t index = 0; index < mark_paths.size(); ++index) {
-    svg += fmt::format(R"(<path id="mark{}" d="{}"/>)", index, mark_paths[index]);
-  }
-  return svg + "</defs></svg>\n";
-}
-
-std::string draw(const Plot& plot) {
-  ensure(plot.series.size() <= mark_paths.size(), "each series has a shape of its own");
-  const Frame frame = frame_for(plot);
+std::string draw_series(const Plot& plot, std::span<const Series> shown, const Frame& frame) {
   std::string svg = draw_axes(frame);
   std::string legend;
-  for (std::size_t index = 0; index < plot.series.size(); ++index) {
-    const Series& series = plot.series[index];
+  for (std::size_t index = 0; index < shown.size(); ++index) {
+    const Series& series = shown[index];
     const bool has_marks = series.style == Style::line_and_marks || series.style == Style::marks;
     const std::string classes = fmt::format("s{}{}{}", index, has_marks ? "" : " dashed",
                                             series.style == Style::reference ? " reference" : "");
@@ -155,6 +143,28 @@ std::string draw(const Plot& plot) {
       "<svg role=\"img\" aria-label=\"{0} against {1}\">{2}</svg></div>"
       "<p class=\"x-label\">{1}</p><div class=\"legend\">{3}</div></div>\n",
       axis_label(plot.y), axis_label(plot.x), svg, legend);
+}
+
+}  // namespace
+
+std::string mark_definitions() {
+  std::string svg = R"(<svg width="0" height="0" class="definitions" aria-hidden="true"><defs>)";
+  for (std::size_t index = 0; index < mark_paths.size(); ++index) {
+    svg += fmt::format(R"(<path id="mark{}" d="{}"/>)", index, mark_paths[index]);
+  }
+  return svg + "</defs></svg>\n";
+}
+
+// Each series needs a shape of its own, so any beyond those go on further plots, at the same scale.
+std::string draw(const Plot& plot) {
+  const Frame frame = frame_for(plot);
+  std::string markup;
+  for (std::span<const Series> left = plot.series; !left.empty();) {
+    const std::size_t count = std::min(left.size(), mark_paths.size());
+    markup += draw_series(plot, left.first(count), frame);
+    left = left.subspan(count);
+  }
+  return markup;
 }
 
 std::string draw(const Bars& bars) {

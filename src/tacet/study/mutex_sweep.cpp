@@ -13,16 +13,10 @@ std::string counts_text(const std::vector<NodeId>& counts) {
                   : fmt::to_string(fmt::join(counts, ","));
 }
 
-std::string command_for(const MutexSweep& sweep, const exclusion::Needs& needs, const sim::Trials& trials) {
-  std::string command =
-      fmt::format("tacet sim mutex --algorithm {} --nodes {} --load {} --entries {}", sweep.algorithm,
-                  counts_text(sweep.nodes), counts_text(sweep.loads), sweep.entries);
-  if (needs.quorums) command += " --quorums " + sweep.quorums;
-  if (sweep.timing) {
-    command += fmt::format(" --delay {} --hold {}", sweep.timing->delay.text(), sweep.timing->hold);
-    if (sweep.timing->delay_bound) command += fmt::format(" --delay-bound {}", *sweep.timing->delay_bound);
-  }
-  return command + fmt::format(" --trials {} --seed {}", trials.count, trials.seed);
+std::string command_for(const MutexSweep& sweep, const std::string& options, const sim::Trials& trials) {
+  return fmt::format("tacet sim mutex --algorithm {} --nodes {} --load {} {} --trials {} --seed {}",
+                     sweep.algorithm, counts_text(sweep.nodes), counts_text(sweep.loads), options,
+                     trials.count, trials.seed);
 }
 
 report::Row row_for(const MutexSweep& sweep, const MutexCell& cell) {
@@ -64,15 +58,13 @@ Estimate MutexCell::messages_of(std::string_view kind) const {
 MutexCells run(const MutexSweep& sweep, const Options& options, Figure& figure) {
   const sim::MutexAlgorithm& algorithm = sim::find_mutex_algorithm(sweep.algorithm);
   const sim::Trials trials = options.trials(sweep.trials);
-  figure.commands.push_back(command_for(sweep, algorithm.info.needs, trials));
+  sim::MutexSetup setup{.quorums = sweep.quorums, .timing = sweep.timing};
+  figure.commands.push_back(command_for(sweep, sim::to_options(setup, algorithm.info.needs), trials));
   MutexCells cells;
   for (const NodeId nodes : sweep.nodes) {
     for (const NodeId load : sweep.loads) {
-      const sim::MutexSetup setup{.nodes = nodes,
-                                  .load = load,
-                                  .entries = sweep.entries,
-                                  .quorums = sweep.quorums,
-                                  .timing = sweep.timing};
+      setup.nodes = nodes;
+      setup.load = load;
       cells.push_back({nodes, load, sim::simulate_mutex(algorithm, setup, trials)});
       figure.data.push_back(row_for(sweep, cells.back()));
       if (const auto& failure = cells.back().result.first_failure; failure && !sweep.may_fail) {

@@ -17,7 +17,6 @@ struct MutexSweep {
   std::vector<NodeId> nodes;
   std::vector<NodeId> loads = {1};
   std::string quorums = "billiard";
-  std::uint64_t entries = 100;
   std::uint64_t trials = 200;
   std::optional<sim::MutexTiming> timing{};
   // A fault is the subject of the experiment.

@@ -12,13 +12,10 @@ namespace tacet::study {
 namespace {
 
 std::string command_for(const TerminationSweep& sweep, const std::string& graph, const sim::Trials& trials) {
-  const sim::TerminationSetup& setup = sweep.setup;
-  const std::string starters = setup.start_at.empty()
-                                   ? fmt::format("--initiators {}", fmt::join(sweep.initiators, ","))
-                                   : fmt::format("--start-at {}", fmt::join(setup.start_at, ","));
-  return fmt::format("tacet sim termination --algorithm {} --graph {} {} {} --trials {} --seed {}",
-                     fmt::join(sweep.algorithms, ","), graph, starters, sim::to_options(setup), trials.count,
-                     trials.seed);
+  return fmt::format(
+      "tacet sim termination --algorithm {} --graph {} --initiators {} {} --trials {} --seed {}",
+      fmt::join(sweep.algorithms, ","), graph, fmt::join(sweep.initiators, ","), sim::to_options(sweep.setup),
+      trials.count, trials.seed);
 }
 
 report::Row row_for(const TerminationCell& cell, const std::string& graph,

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <string>
 
+#include "tacet/base/names.hpp"
 #include "tacet/check/lease/model.hpp"
 #include "tacet/protocol/faulty/lease.hpp"
 
@@ -20,7 +21,7 @@ std::unique_ptr<Model> make(const Setup& setup) {
   cluster.fresh = setup.flag("fresh");
   cluster.uneven = setup.flag("uneven");
   cluster.slow_disks = setup.flag("slow-disks");
-  cluster.guards = faulty::find_lease_variant(setup.text("algorithm"))->guards;
+  cluster.guards = find_named("algorithm", setup.text("algorithm"), faulty::lease_variants()).guards;
   LeaseTrouble trouble;
   trouble.ticks = setup.count("ticks", 0, most);
   trouble.crashes = setup.count("crashes", 0, most);

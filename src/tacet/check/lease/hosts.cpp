@@ -4,6 +4,7 @@
 
 #include "tacet/base/describe.hpp"
 #include "tacet/base/error.hpp"
+#include "tacet/check/encoding.hpp"
 
 namespace tacet::check {
 namespace {
@@ -86,13 +87,11 @@ model::Trace::View LeaseHosts::view(std::uint32_t number) const {
 
 template <class T>
 std::uint32_t LeaseHosts::number_of(Numbered<T>& table, T value) {
-  const wire::Bytes bytes = wire::to_bytes(value);
-  const auto [at, is_new] = table.numbers.try_emplace(
-      std::string(reinterpret_cast<const char*>(bytes.data()), bytes.size()), table.values.size());
+  const auto [at, is_new] = table.numbers.try_emplace(to_state(value), table.values.size());
   if (is_new) {
     if (at->second >> number_bits != 0) throw UsageError("the model has too many states of one host");
     table.by_number.push_back(&table.values.emplace_back(std::move(value)));
-    memory_ += (3 * bytes.size()) + sizeof(T) + 100;
+    memory_ += (3 * at->first.size()) + sizeof(T) + 100;
   }
   return at->second;
 }

@@ -2,6 +2,7 @@
 
 // One global state of the leased lock's model. Hosts and messages are numbers from LeaseHosts.
 
+#include <algorithm>
 #include <cstdint>
 #include <optional>
 #include <utility>
@@ -35,6 +36,12 @@ struct LeaseWorld {
   std::optional<lease::Time> mended_at;
   model::LeaseJudge judge;
   TACET_FIELDS(hosts, letters, cut, now, left, mended_at, judge);
+
+  // The model has at most 5 hosts.
+  static std::uint32_t pair_bit(lease::Peer a, lease::Peer b) {
+    return 1U << ((std::min(a, b) * 5) + std::max(a, b));
+  }
+  bool is_cut(lease::Peer a, lease::Peer b) const { return (cut & pair_bit(a, b)) != 0; }
 };
 
 }  // namespace tacet::check

@@ -4,13 +4,13 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <optional>
 #include <utility>
 
 #include "tacet/base/error.hpp"
-#include "tacet/check/scenario.hpp"
 #include "tacet/check/verify.hpp"
 #include "tacet/cli/console.hpp"
+#include "tacet/cli/lab/check_report.hpp"
+#include "tacet/cli/lab/commands.hpp"
 #include "tacet/cli/lab/trace_option.hpp"
 
 namespace tacet::cli {
@@ -18,7 +18,6 @@ namespace {
 
 using check::Setting;
 using check::Setup;
-using check::Verdict;
 
 constexpr unsigned megabyte_bits = 20;
 
@@ -34,9 +33,7 @@ struct Arguments {
   double seconds = 600;
   std::uint32_t threads = 0;
   bool full = false;
-  std::string save;
-  std::vector<std::string> traces;
-  report::Format format{};
+  CheckOutput output;
 };
 
 // The values that a setting takes in turn. None if the rows need not state it.
@@ -80,51 +77,6 @@ std::vector<Setup> setups_for(const std::string& algorithm, const Arguments& arg
   return setups;
 }
 
-const Setting* setting_named(const check::Family& family, const std::string& name) {
-  const auto found = std::ranges::find(family.settings, name, &Setting::name);
-  return found == family.settings.end() ? nullptr : &*found;
-}
-
-// One search, and all that is printed about it.
-struct Job {
-  const check::Family* family;
-  Setup as_given;
-  Setup setup;
-
-  report::Row row(const check::Result& result, report::Format format) const {
-    report::Row row;
-    for (auto [name, value] : as_given.values) {
-      const Setting* setting = setting_named(*family, name);
-      const Setting::Kind kind = setting != nullptr ? setting->kind : Setting::Kind::text;
-      report::Value cell = value;
-      if (kind == Setting::Kind::count) cell = std::stoull(value);
-      if (kind == Setting::Kind::flag) cell = true;
-      std::ranges::replace(name, '-', '_');
-      row.emplace_back(name, cell);
-    }
-    add_finding(row, result.finding, result.counterexample, format);
-    row.emplace_back("states", result.tally.states);
-    row.emplace_back("transitions", result.tally.transitions);
-    row.emplace_back("depth", result.tally.depth);
-    row.emplace_back("seconds", result.tally.seconds);
-    if (format == report::Format::table) return row;
-    row.emplace_back("memory_bytes", result.tally.memory_bytes);
-    row.emplace_back("happened", report::array_of(result.seen));
-    row.emplace_back("never_happened", report::array_of(result.unseen));
-    return row;
-  }
-
-  std::string options() const {
-    std::string text;
-    for (const auto& [name, value] : as_given.values) {
-      const Setting* setting = setting_named(*family, name);
-      text += fmt::format(" --{}", name);
-      if (setting == nullptr || setting->kind != Setting::Kind::flag) text += ' ' + shell_quote(value);
-    }
-    return as_given.family + text;
-  }
-};
-
 check::Budget budget_of(const Arguments& arguments) {
   constexpr std::uint32_t most_threads = 1024;
   if (arguments.threads > most_threads)
@@ -143,82 +95,21 @@ check::Budget budget_of(const Arguments& arguments) {
   return budget;
 }
 
-class Report {
- public:
-  Report(const Arguments& arguments, bool several) : arguments_(arguments), several_(several) {}
-
-  void add(const Job& job, const check::Verification& verification) {
-    const auto& [setup, model, result] = verification;
-    const ExitStatus status = exit_status(result.finding.verdict);
-    const check::Run& run = status == success ? result.sample : result.counterexample;
-    const std::string scenario = write_scenario(setup, *model, run, result.finding);
-    table_.push_back(job.row(result, arguments_.format));
-    if (arguments_.format != report::Format::table)
-      table_.back().emplace_back("reduced", setup.values != job.setup.values);
-    if (arguments_.format == report::Format::json && status == fault_found) {
-      table_.back().emplace_back("scenario", scenario);
-    }
-    describe(job, result);
-    if (status == fault_found) words_ += '\n' + scenario;
-    // The files get the first fault, or else a run of the last search that finished.
-    if (status_ == fault_found) return;
-    if (status != success) status_ = status;
-    if (status == gave_up) return;
-    scenario_ = scenario;
-    if (arguments_.traces.empty()) return;
-    trace_ = trace_of(setup, *model, run, result.finding);
-    trace_.command = fmt::format("{} check {}", program_name(), job.options());
-  }
-
-  ExitStatus finish() const {
-    print(table_, arguments_.format);
-    if (arguments_.format == report::Format::table) print(words_);
-    if (scenario_.empty()) {
-      if (!arguments_.save.empty() || !arguments_.traces.empty())
-        tell("no search finished, so no run was written");
-      return status_;
-    }
-    if (!arguments_.save.empty()) write_file(arguments_.save, scenario_);
-    write_traces(arguments_.traces, trace_);
-    return status_;
-  }
-
- private:
-  void describe(const Job& job, const check::Result& result) {
-    words_ += several_ ? fmt::format("\n{}\n", job.options()) : "\n";
-    if (result.finding.verdict != Verdict::ok) {
-      words_ += fmt::format("{}: {}\n", name_of(result.finding.verdict), result.finding.why);
-      if (result.finding.verdict == Verdict::incomplete)
-        words_ += "Raise --memory or --time, or lower the bounds.\n";
-      return;
-    }
-    if (!result.seen.empty()) words_ += fmt::format("happened: {}\n", fmt::join(result.seen, ", "));
-    if (!result.unseen.empty()) words_ += fmt::format("never happened: {}\n", fmt::join(result.unseen, ", "));
-  }
-
-  const Arguments& arguments_;
-  bool several_;
-  report::Table table_;
-  std::string words_;
-  std::string scenario_;
-  model::Trace trace_;
-  ExitStatus status_ = success;
-};
-
 int run_checks(const Arguments& arguments) {
   const check::Budget budget = budget_of(arguments);
   std::vector<std::string> algorithms;
   parse_value(arguments.given.text("algorithm"), algorithms);
-  std::vector<Job> jobs;
+  std::vector<CheckJob> jobs;
   for (const std::string& algorithm : algorithms) {
     for (const Setup& setup : setups_for(algorithm, arguments)) {
       const check::Family& family = family_of(setup, arguments.families);
       jobs.push_back({&family, setup, with_links(setup, family)});
-      make_model(jobs.back().setup, arguments.families);  // Refuses bad settings before any long search.
+      // Refuses bad settings before any long search.
+      make_model(jobs.back().setup, arguments.families);
     }
   }
-  Report report(arguments, jobs.size() > 1);
-  for (const Job& job : jobs) {
+  CheckReport report(arguments.output, jobs.size() > 1);
+  for (const CheckJob& job : jobs) {
     report.add(job, verify(job.setup, arguments.families, budget,
                            arguments.full ? check::Reduction::none : check::Reduction::allowed));
   }
@@ -254,8 +145,7 @@ Command family_command(std::vector<check::Family> families) {
   std::string examples;
   for (const check::Family& family : families) {
     for (const Setting& setting : family.settings) add_setting(command, setting, arguments.given);
-    for (const auto& [name, summary] : family.algorithms)
-      command.footer += fmt::format("  {:<28}{}\n", name, summary);
+    for (const auto& [name, summary] : family.algorithms) command.footer += algorithm_line(name, summary);
     examples += family.examples;
   }
   if (!examples.empty()) command.footer += "\nExamples:\n" + examples;
@@ -266,10 +156,10 @@ Command family_command(std::vector<check::Family> families) {
   command.option("--threads", "COUNT", arguments.threads,
                  "How many threads search (default: one for each core)");
   command.flag("--no-reduction", arguments.full, "Keep even the states that differ only in ignored messages");
-  command.option("--save", "FILE", arguments.save,
+  command.option("--save", "FILE", arguments.output.save,
                  "Write the counterexample, or else a sample run, as a scenario");
-  trace_option(command, arguments.traces);
-  command.format_option(arguments.format);
+  trace_option(command, arguments.output.traces);
+  command.format_option(arguments.output.format);
   arguments.families = std::move(families);
   command.run = [&arguments] { return run_checks(arguments); };
   return command;

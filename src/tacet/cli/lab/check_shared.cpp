@@ -38,7 +38,7 @@ std::string links_of(const std::string& source) {
   if (links.names.size() == 1 || !std::ranges::all_of(links.names, check::is_plain_name)) {
     if (links.names.size() > 1)
       tell("a scenario cannot hold these nodes' names, so they are numbered from 0, in order");
-    for (std::size_t node = 0; node < links.names.size(); ++node) links.names[node] = std::to_string(node);
+    links.names = check::numbered_names(links.names.size());
   }
   return to_text(links);
 }

@@ -5,7 +5,9 @@
 
 #include "tacet/cli/lab/check.hpp"
 #include "tacet/cli/lab/sim_mutex.hpp"
+#include "tacet/cli/lab/sim_shared.hpp"
 #include "tacet/cli/lab/sim_termination.hpp"
+#include "tacet/sim/mutex/simulate.hpp"
 #include "tacet/sim/termination/simulate.hpp"
 
 namespace tacet::cli {
@@ -24,7 +26,7 @@ std::vector<Algorithm> followed_by(std::vector<Algorithm> own, const std::vector
 }  // namespace
 
 int run_lab(OwnAlgorithms own, int argc, const char* const* argv) {
-  Command simulate{.name = "sim", .summary = "Simulate an algorithm on seeded random schedules"};
+  Command simulate = sim_command();
   std::vector<check::Family> families;
   if (!own.checked_mutex.empty()) {
     simulate.subcommands.push_back(

@@ -23,7 +23,7 @@ struct OwnAlgorithms {
 
   template <exclusion::Machine M>
   void add(std::span<const exclusion::Algorithm<M>> variants) {
-    for (const auto& variant : variants) simulated_mutex.push_back(sim::mutex_algorithm(variant));
+    sim::add_algorithms(simulated_mutex, variants);
     check::add_algorithms(checked_mutex, variants);
   }
 

@@ -7,7 +7,7 @@
 #include <memory>
 
 #include "tacet/base/error.hpp"
-#include "tacet/check/scenario.hpp"
+#include "tacet/check/replay.hpp"
 #include "tacet/cli/console.hpp"
 #include "tacet/cli/lab/check.hpp"
 #include "tacet/cli/lab/trace_option.hpp"

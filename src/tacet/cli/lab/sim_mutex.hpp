@@ -1,7 +1,7 @@
 #pragma once
 
 #include "tacet/cli/command.hpp"
-#include "tacet/sim/mutex/nodes.hpp"
+#include "tacet/sim/mutex/algorithm.hpp"
 
 namespace tacet::cli {
 

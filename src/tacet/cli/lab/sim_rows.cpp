@@ -5,6 +5,12 @@
 namespace tacet::cli {
 namespace {
 
+// Adds the fields `name` and `name`_ci95. Both are null if no trial had the figure.
+void add_mean(report::Row& row, const std::string& name, const sim::Summary& summary) {
+  row.emplace_back(name, summary.count() > 0 ? report::Value(summary.mean()) : report::Value());
+  row.emplace_back(name + "_ci95", summary.ci95());
+}
+
 report::Object per_trial(const std::map<std::string_view, std::uint64_t>& totals, std::uint64_t trials) {
   report::Object means;
   for (const auto& [name, total] : totals)
@@ -24,9 +30,29 @@ std::vector<double> shares(const std::map<NodeId, std::uint64_t>& counts, NodeId
 
 }  // namespace
 
-void add_mean(report::Row& row, const std::string& name, const sim::Summary& summary) {
-  row.emplace_back(name, summary.count() > 0 ? report::Value(summary.mean()) : report::Value());
-  row.emplace_back(name + "_ci95", summary.ci95());
+report::Row mutex_row(const sim::MutexAlgorithm& algorithm, const sim::MutexSetup& setup,
+                      const sim::MutexResult& result) {
+  report::Row row{{"algorithm", algorithm.info.name}, {"nodes", setup.nodes}, {"load", setup.load}};
+  add_mean(row, "messages_per_entry", result.messages_per_entry);
+  add_mean(row, "waiting_time", result.waiting_time);
+  add_mean(row, "handoff_delay", result.handoff_delay);
+  add_mean(row, "fairness", result.fairness);
+  row.emplace_back("most_overtakes", result.most_overtakes);
+  row.emplace_back("violations", result.violations);
+  row.emplace_back("deadlocks", result.deadlocks);
+  report::Object by_type;
+  for (const auto& [kind, summary] : result.by_type) {
+    if (summary.max() > 0) by_type.emplace_back(kind, summary.mean());
+  }
+  row.emplace_back("by_type", std::move(by_type));
+  if (setup.faults.any()) {
+    row.emplace_back("faults", result.lease.faults);
+    row.emplace_back("grants", result.lease.grants);
+    row.emplace_back("refusals", result.lease.refusals);
+    row.emplace_back("lost_leases", result.lease.lost_leases);
+    row.emplace_back("adoptions", result.lease.adoptions);
+  }
+  return row;
 }
 
 report::Row termination_row(const sim::TerminationAlgorithm& algorithm, const graph::Graph& graph,

@@ -5,12 +5,13 @@
 #include <string>
 
 #include "tacet/report/table.hpp"
+#include "tacet/sim/mutex/simulate.hpp"
 #include "tacet/sim/termination/simulate.hpp"
 
 namespace tacet::cli {
 
-// Adds the fields `name` and `name`_ci95. Both are null if no trial had the figure.
-void add_mean(report::Row& row, const std::string& name, const sim::Summary& summary);
+report::Row mutex_row(const sim::MutexAlgorithm& algorithm, const sim::MutexSetup& setup,
+                      const sim::MutexResult& result);
 
 // `setup` is the settled one.
 report::Row termination_row(const sim::TerminationAlgorithm& algorithm, const graph::Graph& graph,

@@ -1,13 +1,13 @@
 #include "tacet/cli/lab/sim_termination.hpp"
 
-#include <fmt/core.h>
-
-#include <algorithm>
+#include <fmt/format.h>
 
 #include "tacet/base/error.hpp"
 #include "tacet/cli/console.hpp"
 #include "tacet/cli/graph/options.hpp"
+#include "tacet/cli/lab/commands.hpp"
 #include "tacet/cli/lab/sim_rows.hpp"
+#include "tacet/cli/lab/sim_shared.hpp"
 #include "tacet/cli/lab/trace_option.hpp"
 #include "tacet/sim/termination/options.hpp"
 
@@ -22,31 +22,20 @@ struct Arguments {
   sim::TerminationSetup setup;
   std::optional<Counts> initiators;
   std::vector<std::string> start_at;
-  sim::Trials trials{.count = 10};
+  sim::Trials trials;
   bool per_node = false;
   std::vector<std::string> traces;
   report::Format format{};
 };
 
-// An option whose value is one of `names`. `set` gets its index.
-void choice_option(Command& command, const char* option, const char* what, std::vector<std::string> names,
-                   const char* help, std::function<void(std::size_t)> set) {
-  command.add_option(option, "NAME", help,
-                     [what, names = std::move(names), set = std::move(set)](const std::string& text) {
-                       const auto found = std::find(names.begin(), names.end(), text);
-                       if (found == names.end()) throw_unknown_name(what, text, names);
-                       set(found - names.begin());
-                     });
-}
-
-std::string replay_command(const Arguments& arguments, std::string_view algorithm,
-                           const sim::TerminationSetup& setup, std::uint64_t seed) {
-  std::string command = fmt::format("{} sim termination --algorithm {} --graph {}", program_name(), algorithm,
-                                    graph_arguments(arguments.graph, arguments.reading));
-  std::string starters;
-  for (const std::string& name : arguments.start_at) starters += (starters.empty() ? "" : ",") + name;
-  if (!starters.empty()) command += " --start-at " + shell_quote(starters);
-  return fmt::format("{} {} --trials 1 --seed {}", command, sim::to_options(setup), seed);
+// What follows `tacet sim` in the command that gives this row.
+std::string arguments_for(const Arguments& arguments, std::string_view algorithm,
+                          const sim::TerminationSetup& setup) {
+  std::string text = fmt::format("termination --algorithm {} --graph {}", algorithm,
+                                 graph_arguments(arguments.graph, arguments.reading));
+  if (!arguments.start_at.empty())
+    text += " --start-at " + shell_quote(fmt::to_string(fmt::join(arguments.start_at, ",")));
+  return text + ' ' + sim::to_options(setup);
 }
 
 const sim::TerminationAlgorithm& find_algorithm(const Arguments& arguments, std::string_view name) {
@@ -62,19 +51,17 @@ void tell_overrides(const termination::Info& info, const sim::TerminationSetup& 
     tell(fmt::format("{} allows only one source of work", info.name));
 }
 
-// Adds the rows for one setup. Returns the message for its first fault, if it had one.
-std::optional<std::string> simulate_rows(const Arguments& arguments,
-                                         const sim::TerminationAlgorithm& algorithm,
-                                         const graph::Graph& graph, const sim::TerminationSetup& setup,
-                                         report::Table& table) {
+void add_rows(const Arguments& arguments, const sim::TerminationAlgorithm& algorithm,
+              const graph::Graph& graph, const sim::TerminationSetup& setup, SimReport& report) {
   const sim::TerminationResult result = sim::simulate_termination(algorithm, graph, setup, arguments.trials);
-  const std::uint64_t seed = result.first_failure ? result.first_failure->seed : arguments.trials.seed;
-  const std::string command = replay_command(arguments, algorithm.info.name, setup, seed);
+  const auto [seed, command] = report.note(arguments_for(arguments, algorithm.info.name, setup),
+                                           arguments.trials, result.first_failure);
   tell_overrides(algorithm.info, setup);
   if (arguments.per_node) {
-    table = node_rows(algorithm, graph, result, sim::run_termination(algorithm, graph, setup, seed));
+    report.table = node_rows(algorithm, graph, result, sim::run_termination(algorithm, graph, setup, seed));
   } else {
-    table.push_back(termination_row(algorithm, graph, sim::settle(setup, algorithm.info, graph), result));
+    report.table.push_back(
+        termination_row(algorithm, graph, sim::settle(setup, algorithm.info, graph), result));
   }
   if (!arguments.traces.empty()) {
     model::Trace trace{.command = command};
@@ -82,9 +69,6 @@ std::optional<std::string> simulate_rows(const Arguments& arguments,
     trace.title += " on " + arguments.graph.substr(arguments.graph.rfind('/') + 1);
     write_traces(arguments.traces, trace);
   }
-  if (!result.first_failure) return std::nullopt;
-  return fmt::format("{}. Replay it, and add --trace FILE.html to watch:\n  {}", result.first_failure->cause,
-                     command);
 }
 
 int simulate(const Arguments& arguments) {
@@ -106,18 +90,14 @@ int simulate(const Arguments& arguments) {
     setup.start_at.push_back(*node);
   }
 
-  report::Table table;
-  std::vector<std::string> faults;
+  SimReport report;
   for (const std::string& name : arguments.algorithms) {
     for (const NodeId count : initiators) {
       setup.initiators = count;
-      auto fault = simulate_rows(arguments, find_algorithm(arguments, name), loaded.graph, setup, table);
-      if (fault) faults.push_back(std::move(*fault));
+      add_rows(arguments, find_algorithm(arguments, name), loaded.graph, setup, report);
     }
   }
-  print(table, arguments.format);
-  for (const std::string& fault : faults) tell(fault);
-  return faults.empty() ? success : fault_found;
+  return report.finish(arguments.format);
 }
 
 void workload_options(Command& command, sim::TerminationSetup& setup) {
@@ -164,10 +144,7 @@ Command sim_termination_command(std::vector<sim::TerminationAlgorithm> algorithm
   command.option("--start-at", "ID,...", arguments.start_at, "Exactly these nodes start waves");
   command.option("--stagger", "TIME", arguments.setup.stagger,
                  "Spread the first starts over this time (default 0)");
-  command.option("--trials", "T", arguments.trials.count, "Independent runs (default 10)");
-  command.option("--seed", "S", arguments.trials.seed, "Trial i has the seed S + i (default 1)");
-  command.option("--threads", "N", arguments.trials.threads,
-                 "Threads to run the trials on (default: every core)");
+  trial_options(command, arguments.trials);
   workload_options(command, arguments.setup);
   network_options(command, arguments.setup);
   reader_options(command, arguments.reading);
@@ -177,17 +154,14 @@ Command sim_termination_command(std::vector<sim::TerminationAlgorithm> algorithm
   command.format_option(arguments.format);
   command.footer = "Algorithms:\n";
   for (const auto& algorithm : arguments.catalogue)
-    command.footer += fmt::format("  {:<28}{}\n", algorithm.info.name, algorithm.info.summary);
+    command.footer += algorithm_line(algorithm.info.name, algorithm.info.summary);
   command.footer +=
       "\n" + graph_help() +
       "\nExamples:\n"
       "  tacet sim termination --graph torus:8x8 --algorithm echo-time,safra --delay exponential:1\n"
       "  tacet sim termination --graph ring:256 --workload none --initiators 1,16,256 --ids random\n"
       "  tacet sim termination --graph grid:4x4 --initiators 3 --trace wave.html";
-  command.run = [&arguments] {
-    arguments.trials.progress = progress_bar();
-    return simulate(arguments);
-  };
+  command.run = [&arguments] { return simulate(arguments); };
   return command;
 }
 

@@ -20,11 +20,4 @@ std::span<const LeaseVariant> lease_variants() {
   return variants;
 }
 
-const LeaseVariant* find_lease_variant(std::string_view name) {
-  for (const LeaseVariant& variant : lease_variants()) {
-    if (variant.name == name) return &variant;
-  }
-  return nullptr;
-}
-
 }  // namespace tacet::faulty

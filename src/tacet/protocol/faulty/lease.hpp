@@ -16,7 +16,4 @@ struct LeaseVariant {
 // `leased-majority` itself, and then one variant for each guard taken out.
 std::span<const LeaseVariant> lease_variants();
 
-// Null if there is none of that name.
-const LeaseVariant* find_lease_variant(std::string_view name);
-
 }  // namespace tacet::faulty

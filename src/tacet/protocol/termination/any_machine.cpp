@@ -1,6 +1,5 @@
 #include "tacet/protocol/termination/any_machine.hpp"
 
-#include <optional>
 #include <string>
 
 #include "tacet/base/error.hpp"
@@ -64,42 +63,7 @@ class Adapter final : public AnyMachine {
   typename M::Out typed_;
 };
 
-std::optional<Runnable> runnable_called(std::string_view name) {
-  const std::string apart = std::string(name) + "-apart";
-  for (const Runnable& runnable : runnable_algorithms()) {
-    if (runnable.info.name == name || runnable.info.name == apart) return runnable;
-  }
-  return std::nullopt;
-}
-
-// Why a catalogued algorithm is not runnable.
-[[noreturn]] void refuse(std::string_view name) {
-  for (const Info& info : catalogue()) {
-    if (info.name != name) continue;
-    const std::string_view need = need_beyond_programs(info.needs);
-    throw UsageError(std::string(name)
-                         .append(" cannot watch a real program: ")
-                         .append(need.empty() ? "it runs only in the simulator and the checker" : "it needs ")
-                         .append(need));
-  }
-  std::vector<std::string> names{"auto"};
-  for (const Info& info : catalogue()) {
-    if (runnable_called(info.name)) names.emplace_back(info.name);
-  }
-  throw_unknown_name("detector", name, names);
-}
-
-}  // namespace
-
-std::string_view need_beyond_programs(const Needs& needs) {
-  if (needs.synchronous) return "synchronous messages";
-  if (needs.single_source) return "all work to begin on one rank";
-  // A program sends its own messages by its own route, so a control message can overtake them.
-  if (needs.fifo) return "its control messages to keep in order with the program's own";
-  return {};
-}
-
-std::vector<Runnable> runnable_algorithms() {
+std::vector<Runnable> list_runnable() {
   std::vector<Runnable> all;
   for_each_machine([&]<class M>(std::span<const Algorithm<M>> algorithms) {
     if constexpr (std::is_same_v<typename M::Tag, NoTag>) {
@@ -114,10 +78,50 @@ std::vector<Runnable> runnable_algorithms() {
   return all;
 }
 
-Runnable find_runnable(std::string_view name) {
+const Runnable* runnable_called(std::string_view name) {
+  const std::string apart = std::string(name) + "-apart";
+  for (const Runnable& runnable : runnable_algorithms()) {
+    if (runnable.info.name == name || runnable.info.name == apart) return &runnable;
+  }
+  return nullptr;
+}
+
+// Why a catalogued algorithm is not runnable.
+[[noreturn]] void refuse(std::string_view name) {
+  for (const Info& info : catalogue()) {
+    if (info.name != name) continue;
+    const std::string_view need = need_beyond_programs(info.needs);
+    throw UsageError(std::string(name)
+                         .append(" cannot watch a real program: ")
+                         .append(need.empty() ? "it runs only in the simulator and the checker" : "it needs ")
+                         .append(need));
+  }
+  std::vector<std::string> names{"auto"};
+  for (const Info& info : catalogue()) {
+    if (runnable_called(info.name) != nullptr) names.emplace_back(info.name);
+  }
+  throw_unknown_name("detector", name, names);
+}
+
+}  // namespace
+
+std::string_view need_beyond_programs(const Needs& needs) {
+  if (needs.synchronous) return "synchronous messages";
+  if (needs.single_source) return "all work to begin on one rank";
+  // A program sends its own messages by its own route, so a control message can overtake them.
+  if (needs.fifo) return "its control messages to keep in order with the program's own";
+  return {};
+}
+
+const std::vector<Runnable>& runnable_algorithms() {
+  static const std::vector<Runnable> all = list_runnable();
+  return all;
+}
+
+const Runnable& find_runnable(std::string_view name) {
   // It is the fastest with declared neighbours too: see docs/benchmarks/detector.md.
   if (name == "auto") name = "vector-counter";
-  if (std::optional<Runnable> runnable = runnable_called(name)) return std::move(*runnable);
+  if (const Runnable* runnable = runnable_called(name)) return *runnable;
   refuse(name);
 }
 

@@ -44,10 +44,10 @@ struct Runnable {
   std::function<std::unique_ptr<AnyMachine>(const Site&)> make;
 };
 
-std::vector<Runnable> runnable_algorithms();
+const std::vector<Runnable>& runnable_algorithms();
 
 // Takes "auto" too, and gives the form NAME-apart of an algorithm that puts a field in basic messages.
 // Throws UsageError.
-Runnable find_runnable(std::string_view name);
+const Runnable& find_runnable(std::string_view name);
 
 }  // namespace tacet::termination

@@ -24,7 +24,7 @@ Phases::Phases(Setup setup)
     : self_(setup.self),
       size_(setup.size),
       counter_(self_, setup.forest.value_or(Forest::grove(size_)), setup.window) {
-  const Runnable algorithm = find_runnable(setup.algorithm);
+  const Runnable& algorithm = find_runnable(setup.algorithm);
   info_ = algorithm.info;
   if (info_.needs.links)
     neighbours_ = setup.neighbours ? std::move(*setup.neighbours) : all_but(self_, size_);

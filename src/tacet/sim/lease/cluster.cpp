@@ -44,15 +44,13 @@ LeaseCluster::LeaseCluster(const Setup& setup, Random& random, model::Trace* tra
 
 bool LeaseCluster::step() {
   if (queue_.empty()) return false;
-  const std::uint32_t slot = queue_.pop();
-  const NodeId host = events_[slot].host;
+  Event event = queue_.pop();
+  const NodeId host = event.host;
   if (host != no_node && hosts_[host].paused_until > now()) {
-    queue_.push(hosts_[host].paused_until, slot);
-    if (std::holds_alternative<Alarm>(events_[slot].what)) hosts_[host].alarm = hosts_[host].paused_until;
+    if (std::holds_alternative<Alarm>(event.what)) hosts_[host].alarm = hosts_[host].paused_until;
+    queue_.push(hosts_[host].paused_until, std::move(event));
     return true;
   }
-  const Event event = std::move(events_[slot]);
-  free_events_.push_back(slot);
   if (const auto* delivery = std::get_if<Delivery>(&event.what)) {
     deliver(host, *delivery);
   } else if (const auto* action = std::get_if<std::function<void()>>(&event.what)) {
@@ -70,7 +68,7 @@ void LeaseCluster::run_for(Ticks span) {
 }
 
 void LeaseCluster::later(Ticks delay, NodeId host, std::function<void()> action) {
-  push(now() + delay, {host, std::move(action)});
+  queue_.push(now() + delay, {host, std::move(action)});
 }
 
 const lease::LeasedMajority* LeaseCluster::agent(NodeId host) const {
@@ -156,16 +154,6 @@ void LeaseCluster::reset_link(NodeId a, NodeId b, Ticks span) {
   later(span, no_node, [=, this] { connect(a, b); });
 }
 
-void LeaseCluster::push(Ticks time, Event event) {
-  if (free_events_.empty()) {
-    free_events_.push_back(static_cast<std::uint32_t>(events_.size()));
-    events_.emplace_back();
-  }
-  events_[free_events_.back()] = std::move(event);
-  queue_.push(time, free_events_.back());
-  free_events_.pop_back();
-}
-
 void LeaseCluster::deliver(NodeId host, const Delivery& delivery) {
   Host& at = hosts_[host];
   const bool arrives = at.links[delivery.from].connection == delivery.connection;
@@ -247,7 +235,7 @@ void LeaseCluster::carry_out(NodeId host) {
   const Ticks time = std::max(due, now());
   if (at.alarm && *at.alarm <= time) return;
   at.alarm = time;
-  push(time, {host, Alarm{}});
+  queue_.push(time, {host, Alarm{}});
 }
 
 void LeaseCluster::transmit(NodeId from, lease::Send& send) {
@@ -260,12 +248,12 @@ void LeaseCluster::transmit(NodeId from, lease::Send& send) {
   }
   Ticks arrival = now() + setup_.delay.draw(random_);
   if (noise.lateness > 0 && random_.chance(noise.lateness)) {
-    if (random_.chance(0.5)) push(arrival, {send.to, delivery});
+    if (random_.chance(0.5)) queue_.push(arrival, {send.to, delivery});
     arrival += random_.below(noise.longest);
   } else if (setup_.fifo) {
     arrival = order_.arrival(from, send.to, now(), arrival);
   }
-  push(arrival, {send.to, std::move(delivery)});
+  queue_.push(arrival, {send.to, std::move(delivery)});
 }
 
 void LeaseCluster::write_soon(NodeId host) {

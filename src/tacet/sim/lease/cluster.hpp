@@ -116,7 +116,6 @@ class LeaseCluster {
     std::variant<Alarm, Delivery, std::function<void()>> what;
   };
 
-  void push(Ticks time, Event event);
   void deliver(NodeId host, const Delivery& delivery);
   void ring(NodeId host);
   void connect(NodeId a, NodeId b);
@@ -132,9 +131,7 @@ class LeaseCluster {
   Random& random_;
   model::Trace* trace_;
   std::vector<Host> hosts_;
-  EventQueue<std::uint32_t> queue_;
-  std::vector<Event> events_;
-  std::vector<std::uint32_t> free_events_;
+  EventQueue<Event> queue_;
   FifoLinks order_;
   lease::Effects out_;
   std::uint64_t connections_ = 0;

@@ -1,5 +1,7 @@
 #include "tacet/sim/lease/trial.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <array>
 #include <string>
@@ -8,6 +10,7 @@
 
 #include "tacet/base/error.hpp"
 #include "tacet/model/lease_judge.hpp"
+#include "tacet/sim/lease/nemesis.hpp"
 
 namespace tacet::sim {
 namespace {
@@ -17,13 +20,16 @@ using lease::Outcome;
 constexpr std::int64_t allowed_drift_ppm = 50'000;
 constexpr std::array lock_names{"a", "b"};
 
+std::uint32_t most_members(const MutexSetup& setup) { return std::min(setup.nodes, lease::max_members); }
+
 // Under faults a lease is only 100 mean delays, so that timers race with messages. Without, it is as long as
 // 10 s is on a local network.
-LeaseCluster::Setup cluster_for(const LeaseSetup& setup, const MutexTiming& timing, LeaseFaults faults,
+LeaseCluster::Setup cluster_for(const MutexSetup& setup, const lease::Guards& guards, LeaseFaults faults,
                                 Random& random) {
+  const MutexTiming& timing = *setup.timing;
   const auto unit =
       static_cast<lease::Span>(timing.delay.mean()) * LeaseCluster::tick_span * (faults.any() ? 1 : 1000);
-  const lease::Config config{.members = setup.members,
+  const lease::Config config{.members = setup.members.value_or(most_members(setup)),
                              .longest_lease = 150 * unit,
                              .longest_round_trip = 15 * unit,
                              .drift_ppm = allowed_drift_ppm,
@@ -32,11 +38,11 @@ LeaseCluster::Setup cluster_for(const LeaseSetup& setup, const MutexTiming& timi
                              .patience = 40 * unit,
                              .timer_step = faults.any() ? unit : unit / 20,
                              .token_block = faults.any() ? lease::Token{16} : lease::Config{}.token_block,
-                             .guards = setup.guards};
+                             .guards = guards};
   return {.config = config,
-          .hosts = setup.mutex.nodes,
+          .hosts = setup.nodes,
           .delay = timing.delay,
-          .fifo = setup.mutex.fifo.value_or(true),
+          .fifo = setup.fifo.value_or(true),
           .fresh = faults.any() && random.chance(0.25),
           .drift_ppm = faults.has(LeaseFaultKind::drift) ? setup.drift_ppm.value_or(allowed_drift_ppm) : 0};
 }
@@ -45,23 +51,23 @@ LeaseCluster::Setup cluster_for(const LeaseSetup& setup, const MutexTiming& timi
 // must be served once more, every member must vote again, and every voter must forget every name.
 class Trial {
  public:
-  Trial(const LeaseSetup& setup, std::uint64_t seed, model::Trace* trace)
-      : setup_(setup.mutex),
-        timing_(setup.mutex.timing.value_or(MutexTiming{.delay = Delay::uniform(0.5, 1.5)})),
+  Trial(const MutexSetup& setup, const lease::Guards& guards, std::uint64_t seed, model::Trace* trace)
+      : setup_(setup),
+        timing_(*setup.timing),
         random_(seed),
         faults_(setup.faults.some(random_)),
-        layout_(cluster_for(setup, timing_, faults_, random_)),
+        layout_(cluster_for(setup, guards, faults_, random_)),
         lease_(layout_.config.usual_lease / LeaseCluster::tick_span),
         cluster_(layout_, random_, trace),
         nemesis_(cluster_, layout_, faults_, random_, [this](NodeId host, bool all) { on_down(host, all); }),
-        clients_(setup.mutex.load),
-        accountant_(setup.mutex.nodes),
-        busy_hosts_(setup.mutex.nodes) {
+        clients_(setup.load),
+        accountant_(setup.nodes),
+        busy_hosts_(setup.nodes) {
     cluster_.on_event = [this](NodeId host, const lease::Event& event) { on_event(host, event); };
     cluster_.on_start = [this](NodeId host) { cluster_.later(0, host, [this, host] { reattach(host); }); };
   }
 
-  LeaseOutcome run() {
+  MutexOutcome run() {
     if (!faults_.any()) cluster_.run_for(lease_);
     const LeaseCluster::Tallies at_start = cluster_.tallies();
     last_progress_ = cluster_.now();
@@ -73,9 +79,11 @@ class Trial {
     }
     if (outcome_.fault.empty()) settle();
     for (std::size_t kind = 0; kind < at_start.size(); ++kind) {
-      outcome_.messages.at(kind) = cluster_.tallies().at(kind) - at_start.at(kind);
+      outcome_.tallies.push_back(
+          {kinds_of<lease::Message>.at(kind), cluster_.tallies().at(kind) - at_start.at(kind)});
     }
-    outcome_.counts.faults = nemesis_.injected();
+    outcome_.entries = outcome_.lease.grants;
+    outcome_.lease.faults = nemesis_.injected();
     if (!faults_.any()) outcome_.figures = accountant_.figures();
     return outcome_;
   }
@@ -175,7 +183,7 @@ class Trial {
     if (client.attached || cluster_.agent(client.host) == nullptr) return;
     client.attached = true;
     if (client.stage == Stage::holding) {
-      ++outcome_.counts.adoptions;
+      ++outcome_.lease.adoptions;
       cluster_.adopt(client.host, client.ticket);
       return;
     }
@@ -234,17 +242,17 @@ class Trial {
       fault = judge.extend(now, number_of(client), until);
       client.ticket.valid_until = event.valid_until;
     } else if (event.outcome == Outcome::lost) {
-      ++outcome_.counts.lost_leases;
+      ++outcome_.lease.lost_leases;
       plan(client, 0, host, &Trial::leave);
     } else {
-      ++outcome_.counts.refusals;
+      ++outcome_.lease.refusals;
       ask_later(client);
     }
     if (fault != model::LeaseFault::none && outcome_.fault.empty()) outcome_.fault = to_text(fault);
   }
 
   void enter(Client& client, const lease::Ticket& ticket) {
-    ++outcome_.counts.grants;
+    ++outcome_.lease.grants;
     last_progress_ = cluster_.now();
     client.stage = Stage::holding;
     client.ticket = ticket;
@@ -255,7 +263,7 @@ class Trial {
   }
 
   const MutexSetup& setup_;
-  MutexTiming timing_;
+  const MutexTiming& timing_;
   Random random_;
   LeaseFaults faults_;
   LeaseCluster::Setup layout_;
@@ -272,17 +280,39 @@ class Trial {
   std::size_t finished_ = 0;
   Ticks last_progress_ = 0;
   bool faults_ended_ = false;
-  LeaseOutcome outcome_;
+  MutexOutcome outcome_;
+};
+
+class LeaseExperiment final : public MutexExperiment {
+ public:
+  LeaseExperiment(const MutexSetup& setup, const lease::Guards& guards) : setup_(setup), guards_(guards) {
+    if (setup.members == 0U || setup.members > most_members(setup)) {
+      throw UsageError(fmt::format("of {} nodes, 1 to {} can be voting members, not {}", setup.nodes,
+                                   most_members(setup), *setup.members));
+    }
+  }
+
+  MutexOutcome run(std::uint64_t seed, model::Trace* trace) const override {
+    MutexOutcome outcome = Trial(setup_, guards_, seed, trace).run();
+    if (trace != nullptr) trace->outcome = fmt::format("{} grants, none in conflict", outcome.entries);
+    return outcome;
+  }
+
+ private:
+  const MutexSetup& setup_;
+  lease::Guards guards_;
 };
 
 }  // namespace
 
-LeaseOutcome run_lease_trial(const LeaseSetup& setup, std::uint64_t seed, model::Trace* trace) {
-  try {
-    return Trial(setup, seed, trace).run();
-  } catch (const BrokenInvariant& error) {
-    return {.fault = error.what()};
-  }
+MutexAlgorithm lease_algorithm(const faulty::LeaseVariant& variant) {
+  MutexAlgorithm algorithm{.info = {variant.name, variant.summary},
+                           .most_nodes = 1000,
+                           .usual_timing = MutexTiming{.delay = Delay::uniform(0.5, 1.5)}};
+  algorithm.prepare = [guards = variant.guards](const MutexSetup& setup) {
+    return std::make_unique<LeaseExperiment>(setup, guards);
+  };
+  return algorithm;
 }
 
 }  // namespace tacet::sim

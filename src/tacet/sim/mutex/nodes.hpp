@@ -6,7 +6,8 @@
 #include <memory>
 
 #include "tacet/model/exclusion_view.hpp"
-#include "tacet/protocol/exclusion/contract.hpp"
+#include "tacet/sim/mutex/algorithm.hpp"
+#include "tacet/sim/slots.hpp"
 
 namespace tacet::sim {
 
@@ -26,10 +27,6 @@ class MutexNodes {
     bool timer_cancelled = false;
     bool granted = false;
   };
-  struct Tally {
-    std::string_view kind;
-    std::uint64_t sent = 0;
-  };
 
   virtual ~MutexNodes() = default;
   virtual void acquire(NodeId node, Step& step) = 0;
@@ -38,16 +35,15 @@ class MutexNodes {
   virtual void fire_timer(NodeId node, Step& step) = 0;
 
   // One for each kind of message that the machine has.
-  virtual std::span<const Tally> tallies() const = 0;
+  virtual std::span<const KindTally> tallies() const = 0;
   virtual std::string text_of(Envelope envelope) const = 0;
   virtual model::Trace::View view_of(NodeId node) const = 0;
 };
 
-struct MutexAlgorithm {
-  exclusion::Info info;
-  // The sites must outlive the nodes.
-  std::function<std::unique_ptr<MutexNodes>(std::span<const exclusion::Site>)> make_nodes;
-};
+// The sites must outlive the nodes.
+using MakeNodes = std::function<std::unique_ptr<MutexNodes>(std::span<const exclusion::Site>)>;
+
+MutexAlgorithm machine_algorithm(const exclusion::Info& info, MakeNodes make_nodes);
 
 template <exclusion::Machine M>
 class MachineNodes final : public MutexNodes {
@@ -68,8 +64,8 @@ class MachineNodes final : public MutexNodes {
     collect(node, step);
   }
   void deliver(Envelope envelope, Step& step) override {
-    tacet::deliver(machines_[envelope.to], sites_[envelope.to], envelope.from, slots_[envelope.slot], out_);
-    free_slots_.push_back(envelope.slot);
+    tacet::deliver(machines_[envelope.to], sites_[envelope.to], envelope.from, slots_.take(envelope.slot),
+                   out_);
     collect(envelope.to, step);
   }
   void fire_timer(NodeId node, Step& step) override {
@@ -77,7 +73,7 @@ class MachineNodes final : public MutexNodes {
     collect(node, step);
   }
 
-  std::span<const Tally> tallies() const override { return tallies_; }
+  std::span<const KindTally> tallies() const override { return tallies_; }
   std::string text_of(Envelope envelope) const override { return describe(slots_[envelope.slot]); }
   model::Trace::View view_of(NodeId node) const override { return model::exclusion_view(machines_[node]); }
 
@@ -86,13 +82,7 @@ class MachineNodes final : public MutexNodes {
     step.sent.clear();
     for (auto& [to, message] : out_.sends) {
       ++tallies_[message.index()].sent;
-      if (free_slots_.empty()) {
-        free_slots_.push_back(slots_.size());
-        slots_.emplace_back();
-      }
-      slots_[free_slots_.back()] = std::move(message);
-      step.sent.push_back({node, to, free_slots_.back()});
-      free_slots_.pop_back();
+      step.sent.push_back({node, to, slots_.put(std::move(message))});
     }
     step.timer = out_.timer;
     step.timer_cancelled = out_.timer_cancelled;
@@ -103,23 +93,18 @@ class MachineNodes final : public MutexNodes {
   std::span<const exclusion::Site> sites_;
   std::vector<M> machines_;
   typename M::Out out_;
-  std::vector<typename M::Message> slots_;
-  std::vector<std::uint32_t> free_slots_;
-  std::vector<Tally> tallies_;
+  Slots<typename M::Message> slots_;
+  std::vector<KindTally> tallies_;
 };
 
+// Appends the simulator's form of each variant of a machine: add_algorithms(list, M::variants()).
 template <exclusion::Machine M>
-MutexAlgorithm mutex_algorithm(const exclusion::Algorithm<M>& algorithm) {
-  return {algorithm.info, [algorithm](std::span<const exclusion::Site> sites) {
-            return std::make_unique<MachineNodes<M>>(algorithm, sites);
-          }};
+void add_algorithms(std::vector<MutexAlgorithm>& list, std::span<const exclusion::Algorithm<M>> variants) {
+  for (const exclusion::Algorithm<M>& variant : variants) {
+    list.push_back(machine_algorithm(variant.info, [variant](std::span<const exclusion::Site> sites) {
+      return std::make_unique<MachineNodes<M>>(variant, sites);
+    }));
+  }
 }
-
-// The catalogue, known-faulty algorithms included.
-const std::vector<MutexAlgorithm>& mutex_algorithms();
-
-// Throws UsageError, with the list.
-const MutexAlgorithm& find_mutex_algorithm(std::string_view name,
-                                           const std::vector<MutexAlgorithm>& among = mutex_algorithms());
 
 }  // namespace tacet::sim

@@ -2,18 +2,18 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "tacet/base/error.hpp"
-#include "tacet/protocol/faulty/quorums.hpp"
-#include "tacet/sim/mutex/trial.hpp"
 
 namespace tacet::sim {
 namespace {
 
-constexpr NodeId most_nodes = 100'000;
-
-void validate(const exclusion::Info& info, const MutexSetup& setup) {
-  if (setup.nodes == 0 || setup.nodes > most_nodes) {
-    throw UsageError(fmt::format("a lock is simulated on 1 to {} nodes, not {}", most_nodes, setup.nodes));
+std::unique_ptr<MutexExperiment> prepare(const MutexAlgorithm& algorithm, const MutexSetup& setup) {
+  const std::string_view name = algorithm.info.name;
+  if (setup.nodes == 0 || setup.nodes > algorithm.most_nodes) {
+    throw UsageError(
+        fmt::format("{} is simulated on 1 to {} nodes, not {}", name, algorithm.most_nodes, setup.nodes));
   }
   if (setup.load == 0 || setup.load > setup.nodes) {
     throw UsageError(
@@ -21,75 +21,22 @@ void validate(const exclusion::Info& info, const MutexSetup& setup) {
                     setup.nodes, setup.load));
   }
   if (setup.entries == 0) throw UsageError("a trial needs at least one entry");
-  if (info.needs.fifo && setup.fifo == false) throw UsageError(fmt::format("{} needs FIFO links", info.name));
-  if (info.needs.bounded_delay && !setup.timing) {
-    throw UsageError(
-        fmt::format("{} needs a bound on delays, which only the timed scheduler has", info.name));
+  if (algorithm.usual_timing && !setup.timing) {
+    throw UsageError(fmt::format("{} has timers, so it needs the timed scheduler", name));
+  }
+  return algorithm.prepare(setup);
+}
+
+MutexOutcome run(const MutexExperiment& experiment, std::uint64_t seed, model::Trace* trace) {
+  try {
+    return experiment.run(seed, trace);
+  } catch (const BrokenInvariant& error) {
+    return {.fault = error.what()};
   }
 }
 
-struct Outcome {
-  // Empty if the trial was sound.
-  std::string fault;
-  bool stuck = false;
-  std::vector<MutexNodes::Tally> tallies;
-  Accountant::Figures figures;
-};
-
-// What all the trials of one setup share.
-class Experiment {
- public:
-  Experiment(const MutexAlgorithm& algorithm, const MutexSetup& setup)
-      : algorithm_(algorithm), setup_(setup) {
-    validate(algorithm.info, setup);
-    const exclusion::Needs& needs = algorithm.info.needs;
-    const quorum::Kind& kind = quorum::find_kind(setup.quorums, faulty::quorum_kinds());
-    if (needs.quorums) quorums_ = quorum::build(kind, setup.nodes);
-    for (NodeId node = 0; node < setup.nodes; ++node) {
-      exclusion::Site& site = sites_.emplace_back(exclusion::Site{.self = node, .size = setup.nodes});
-      if (needs.quorums) site.quorum = quorums_[node];
-      if (needs.bounded_delay) site.delay_bound = delay_bound(*setup.timing);
-    }
-  }
-
-  Outcome run(std::uint64_t seed, model::Trace* trace) const {
-    Random random(seed);
-    MutexTrial trial(algorithm_.make_nodes(sites_), setup_, trace);
-    const bool fifo = setup_.fifo.value_or(algorithm_.info.needs.fifo);
-    try {
-      if (setup_.timing) {
-        run_timed_scheduler(trial, setup_.nodes, fifo, *setup_.timing, random);
-      } else {
-        run_lee_scheduler(trial, setup_.nodes, fifo, random);
-      }
-    } catch (const BrokenInvariant& error) {
-      return {.fault = error.what()};
-    }
-    if (trial.fault() != model::Fault::none) {
-      return {.fault = std::string(to_text(trial.fault())), .stuck = is_stall(trial.fault())};
-    }
-    const auto tallies = trial.nodes().tallies();
-    return {.tallies = {tallies.begin(), tallies.end()}, .figures = trial.accountant().figures()};
-  }
-
-  double mean_quorum_size() const {
-    std::size_t members = 0;
-    for (const std::vector<NodeId>& quorum : quorums_) members += quorum.size();
-    return static_cast<double>(members) / setup_.nodes;
-  }
-
- private:
-  static Ticks delay_bound(const MutexTiming& timing) {
-    return timing.delay_bound ? timing.delay.to_ticks(*timing.delay_bound) : timing.delay.longest();
-  }
-
-  const MutexAlgorithm& algorithm_;
-  const MutexSetup& setup_;
-  quorum::Quorums quorums_;
-  std::vector<exclusion::Site> sites_;
-};
-
-void add_sound_trial(MutexResult& result, const Outcome& outcome, double entries) {
+void add_messages(MutexResult& result, const MutexOutcome& outcome) {
+  const auto entries = static_cast<double>(std::max<std::uint64_t>(outcome.entries, 1));
   result.by_type.resize(outcome.tallies.size());
   std::uint64_t messages = 0;
   for (std::size_t i = 0; i < outcome.tallies.size(); ++i) {
@@ -98,30 +45,35 @@ void add_sound_trial(MutexResult& result, const Outcome& outcome, double entries
     result.by_type[i].second.add(static_cast<double>(sent) / entries);
     messages += sent;
   }
-  result.messages += messages;
   result.messages_per_entry.add(static_cast<double>(messages) / entries);
-  result.add_figures(outcome.figures);
 }
 
 }  // namespace
 
-void MutexResult::add_figures(const Accountant::Figures& figures) {
-  waiting_time.add(figures.waiting_time);
-  if (figures.handoff_delay) handoff_delay.add(*figures.handoff_delay);
-  fairness.add(figures.fairness);
-  most_overtakes = std::max(most_overtakes, figures.most_overtakes);
+void MutexResult::add(std::uint64_t seed, const MutexOutcome& outcome) {
+  for (const auto count : {&LeaseCounts::grants, &LeaseCounts::refusals, &LeaseCounts::lost_leases,
+                           &LeaseCounts::adoptions, &LeaseCounts::faults}) {
+    lease.*count += outcome.lease.*count;
+  }
+  if (!outcome.fault.empty()) {
+    ++(outcome.stuck ? deadlocks : violations);
+    if (!first_failure) first_failure = {seed, outcome.fault};
+    return;
+  }
+  add_messages(*this, outcome);
+  if (!outcome.figures) return;
+  waiting_time.add(outcome.figures->waiting_time);
+  if (outcome.figures->handoff_delay) handoff_delay.add(*outcome.figures->handoff_delay);
+  fairness.add(outcome.figures->fairness);
+  most_overtakes = std::max(most_overtakes, outcome.figures->most_overtakes);
 }
 
 MutexResult simulate_mutex(const MutexAlgorithm& algorithm, const MutexSetup& setup, const Trials& trials) {
-  if (trials.count == 0) throw UsageError("there must be at least one trial");
-  const Experiment experiment(algorithm, setup);
-  MutexResult result{.mean_quorum_size = experiment.mean_quorum_size()};
-  const auto collect = [&](std::uint64_t seed, const Outcome& outcome) {
-    if (outcome.fault.empty()) return add_sound_trial(result, outcome, static_cast<double>(setup.entries));
-    ++(outcome.stuck ? result.deadlocks : result.violations);
-    if (!result.first_failure) result.first_failure = {seed, outcome.fault};
-  };
-  run_trials(trials, [&](std::uint64_t seed) { return experiment.run(seed, nullptr); }, collect);
+  const auto experiment = prepare(algorithm, setup);
+  MutexResult result{.mean_quorum_size = experiment->mean_quorum_size()};
+  run_trials(
+      trials, [&](std::uint64_t seed) { return run(*experiment, seed, nullptr); },
+      [&](std::uint64_t seed, const MutexOutcome& outcome) { result.add(seed, outcome); });
   return result;
 }
 
@@ -129,10 +81,9 @@ model::Trace trace_mutex(const MutexAlgorithm& algorithm, const MutexSetup& setu
   model::Trace trace{
       .title = fmt::format("{} on {} nodes at load {}", algorithm.info.name, setup.nodes, setup.load),
       .timed = true};
-  const Outcome outcome = Experiment(algorithm, setup).run(seed, &trace);
+  const MutexOutcome outcome = run(*prepare(algorithm, setup), seed, &trace);
   trace.fault = !outcome.fault.empty();
-  trace.outcome =
-      trace.fault ? outcome.fault : fmt::format("all {} requests were served, one at a time", setup.entries);
+  if (trace.fault) trace.outcome = outcome.fault;
   return trace;
 }
 

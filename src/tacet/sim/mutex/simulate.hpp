@@ -2,42 +2,19 @@
 
 // Mutual exclusion under a steady load, as in Lee's experiments.
 
-#include "tacet/model/judge.hpp"
-#include "tacet/sim/delay.hpp"
-#include "tacet/sim/mutex/accountant.hpp"
-#include "tacet/sim/mutex/nodes.hpp"
+#include "tacet/sim/mutex/algorithm.hpp"
 #include "tacet/sim/statistics.hpp"
 #include "tacet/sim/trials.hpp"
 
 namespace tacet::sim {
 
-// For the timed scheduler. Times are in the delay's units.
-struct MutexTiming {
-  Delay delay{};
-  // How long a node stays inside.
-  double hold = 1;
-  // What an algorithm that needs a bound on delays is told. By default, the true one.
-  std::optional<double> delay_bound{};
-};
+// The catalogue, then leased-majority, each with its known-faulty variants. nodes.hpp adds others to such a
+// list.
+const std::vector<MutexAlgorithm>& mutex_algorithms();
 
-struct MutexSetup {
-  NodeId nodes = 4;
-  // How many nodes wait or hold at any moment.
-  NodeId load = 1;
-  // Requests in a trial, over all nodes.
-  std::uint64_t entries = 100;
-  // Used only by an algorithm that needs quorums.
-  std::string quorums = "billiard";
-  // By default, links are FIFO only if the algorithm needs that.
-  std::optional<bool> fifo{};
-  // Without it, Lee's scheduler runs, and a time is a number of its cycles.
-  std::optional<MutexTiming> timing{};
-};
-
-struct MutexFailure {
-  std::uint64_t seed = 0;
-  std::string cause;
-};
+// Throws UsageError, with the list.
+const MutexAlgorithm& find_mutex_algorithm(std::string_view name,
+                                           const std::vector<MutexAlgorithm>& among = mutex_algorithms());
 
 // A trial that ends in a fault is counted as such, and adds nothing to the means.
 struct MutexResult {
@@ -53,12 +30,13 @@ struct MutexResult {
   std::uint64_t most_overtakes = 0;
   // Zero for an algorithm without quorums.
   double mean_quorum_size = 0;
-  std::uint64_t messages = 0;
   std::uint64_t violations = 0;
   std::uint64_t deadlocks = 0;
-  std::optional<MutexFailure> first_failure;
+  std::optional<Failure> first_failure;
+  // Totals over all trials.
+  LeaseCounts lease;
 
-  void add_figures(const Accountant::Figures& figures);
+  void add(std::uint64_t seed, const MutexOutcome& outcome);
 };
 
 // Throws UsageError for a setup that is impossible, too large, or short of what the algorithm needs.

@@ -1,7 +1,8 @@
 #pragma once
 
+#include "tacet/model/judge.hpp"
 #include "tacet/sim/mutex/accountant.hpp"
-#include "tacet/sim/mutex/simulate.hpp"
+#include "tacet/sim/mutex/nodes.hpp"
 
 namespace tacet::sim {
 

@@ -11,6 +11,7 @@
 #include "tacet/graph/large.hpp"
 #include "tacet/model/termination_view.hpp"
 
+#include "tacet/sim/slots.hpp"
 #include "tacet/sim/termination/detectors.hpp"
 
 namespace tacet::sim::detection {
@@ -23,13 +24,7 @@ class Cargo {
     if constexpr (fits) {
       event.write(value);
     } else {
-      if (free_.empty()) {
-        free_.push_back(held_.size());
-        held_.emplace_back();
-      }
-      held_[free_.back()] = std::move(value);
-      event.write(free_.back());
-      free_.pop_back();
+      event.write(held_.put(std::move(value)));
     }
   }
 
@@ -37,7 +32,7 @@ class Cargo {
     if constexpr (fits) {
       return event.read<T>();
     } else {
-      return held_[event.read<std::size_t>()];
+      return held_[event.read<std::uint32_t>()];
     }
   }
 
@@ -46,7 +41,7 @@ class Cargo {
     if constexpr (fits) {
       return *std::launder(reinterpret_cast<const T*>(event.payload.data()));
     } else {
-      return T(std::move(held_[free_.emplace_back(event.read<std::size_t>())]));
+      return T(std::move(held_.take(event.read<std::uint32_t>())));
     }
   }
 
@@ -54,8 +49,7 @@ class Cargo {
   static constexpr bool fits =
       std::is_trivially_copyable_v<T> && sizeof(T) <= room && alignof(T) <= alignof(Event);
 
-  std::vector<T> held_;
-  std::vector<std::size_t> free_;
+  Slots<T> held_;
 };
 
 template <class... Messages>

@@ -28,8 +28,7 @@ struct TerminationOutcome {
   std::uint64_t announcements = 0;
   // Links crossed by both kinds, which is more than their number where they are routed.
   std::uint64_t control_hops = 0;
-  // When a wave first came back unbeaten, and the control messages sent until then.
-  std::optional<double> first_round_time;
+  // The control messages sent until a wave first came back unbeaten.
   std::optional<std::uint64_t> first_round_messages;
   // Control messages and announcements by kind, and the events that the machines noted, such as "collision".
   Tally by_type;

@@ -40,10 +40,7 @@ void Run::wave_begun(NodeId node) {
 
 void Run::wave_won(NodeId node) {
   outcome_.winners.push_back(network_.position(node));
-  if (!outcome_.first_round_time) {
-    outcome_.first_round_messages = control_sent();
-    outcome_.first_round_time = now();
-  }
+  if (!outcome_.first_round_messages) outcome_.first_round_messages = control_sent();
 
   if (!broken_) judge(model::TerminationTruth::judge_win(began_late_[node], nodes_[node].informed));
 }

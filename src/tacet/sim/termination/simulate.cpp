@@ -2,7 +2,6 @@
 
 #include <fmt/core.h>
 
-#include "tacet/base/error.hpp"
 #include "tacet/base/names.hpp"
 #include "tacet/sim/termination/run.hpp"
 
@@ -54,7 +53,6 @@ void TerminationResult::add(std::uint64_t seed, const TerminationOutcome& outcom
   observe(announcements, outcome.announcements);
   observe(control_hops, outcome.control_hops);
   observe(first_round_messages, outcome.first_round_messages);
-  observe(first_round_time, outcome.first_round_time);
   observe(waves, outcome.waves);
   observe(work_time, outcome.work_time);
   observe(detection_delay, outcome.detection_delay);
@@ -76,7 +74,6 @@ void TerminationResult::add(std::uint64_t seed, const TerminationOutcome& outcom
 
 TerminationResult simulate_termination(const TerminationAlgorithm& algorithm, const graph::Graph& graph,
                                        const TerminationSetup& setup, const Trials& trials) {
-  if (trials.count == 0) throw UsageError("the number of trials must be at least 1");
   const Experiment experiment = prepare(algorithm, graph, setup);
   TerminationResult result;
   run_trials(

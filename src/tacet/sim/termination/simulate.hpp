@@ -3,9 +3,8 @@
 // The timed simulation of termination detection.
 //
 //     const auto algorithms = termination_algorithms();
-//     const TerminationResult result = simulate_termination(
-//         find_termination_algorithm("echo-time", algorithms), graph::ring(64), {.initiators = 4}, {.count =
-//         100});
+//     const TerminationAlgorithm& echo = find_termination_algorithm("echo-time", algorithms);
+//     const auto result = simulate_termination(echo, graph::ring(64), {.initiators = 4}, {.count = 100});
 
 #include <cstdint>
 #include <functional>
@@ -41,7 +40,7 @@ TerminationSetup settle(TerminationSetup setup, const termination::Info& info, c
 // Each Summary is over the trials that have the figure: TerminationOutcome says what each one means.
 struct TerminationResult {
   Summary basic_messages, control_messages, announcements, control_hops, first_round_messages, waves;
-  Summary first_round_time, work_time, detection_delay, announcement_delay;
+  Summary work_time, detection_delay, announcement_delay;
   Summary faults_struck, most_basic_in_flight, snapshots, caught_in_transit, deadlocked, cut_off;
   // Totals over all trials.
   std::map<std::string_view, std::uint64_t> by_type, notes;
@@ -52,10 +51,6 @@ struct TerminationResult {
   std::uint64_t false_terminations = 0;
   std::uint64_t undetected = 0;
   std::uint64_t other_failures = 0;
-  struct Failure {
-    std::uint64_t seed = 0;
-    std::string cause;
-  };
   std::optional<Failure> first_failure;
 
   void add(std::uint64_t seed, const TerminationOutcome& outcome);

@@ -1,22 +1,16 @@
-#include "tacet/check/phases.hpp"
+#include "tacet/check/phases/moves.hpp"
 
 #include <fmt/core.h>
 
 #include <algorithm>
 
 #include "tacet/base/describe.hpp"
-#include "tacet/base/error.hpp"
-#include "tacet/check/phases_world.hpp"
-#include "tacet/protocol/termination/phases.hpp"
+#include "tacet/base/names.hpp"
+#include "tacet/check/encoding.hpp"
 
-namespace tacet::check {
+namespace tacet::check::phases {
 namespace {
 
-using phases::Basic;
-using phases::Control;
-using phases::Node;
-using phases::Worker;
-using phases::World;
 using termination::Phases;
 
 constexpr std::string_view event_names[] = {
@@ -28,31 +22,10 @@ void insert_sorted(std::vector<T>& items, T item) {
   items.insert(std::upper_bound(items.begin(), items.end(), item), std::move(item));
 }
 
-std::string_view text_of(const wire::Bytes& bytes) {
-  return {reinterpret_cast<const char*>(bytes.data()), bytes.size()};
-}
-
-World world_of(std::string_view state) { return wire::from_bytes<World>(std::as_bytes(std::span(state))); }
-
 std::string text_of(const Control& control) {
   const auto message = wire::from_bytes<Phases::Message>(control.body);
   return fmt::format("{} phase={}", describe(message.body), message.phase);
 }
-
-struct Rules {
-  Phases::Setup setup;
-  std::uint32_t phases = 0;
-  std::uint32_t basic = 0;
-  std::uint32_t holds = 0;
-  std::uint32_t workers = 0;
-  bool one_tag = false;
-
-  Phases machine_for(NodeId node) const {
-    Phases::Setup own = setup;
-    own.self = node;
-    return Phases(std::move(own));
-  }
-};
 
 // All the moves of one node from one state.
 class Turn {
@@ -199,7 +172,7 @@ class Turn {
     carry_out();
     state_.clear();
     wire::encode(state_, next_);
-    moves_.add(text_of(state_));
+    moves_.add(as_text(state_));
     if (!fault.empty()) moves_.blame_move(Verdict::violation, fault);
     if (moves_.narrating()) narrate(verb, *moves_.step());
     return moves_.step();
@@ -252,89 +225,12 @@ class Turn {
   wire::Bytes state_;
 };
 
-class PhasesModel final : public Model {
- public:
-  explicit PhasesModel(Rules rules) : rules_(std::move(rules)) {}
-
-  std::string initial() const override {
-    World world{.sends_left = rules_.basic, .holds_left = rules_.holds};
-    world.true_sums.resize(rules_.phases);
-    for (NodeId self = 0; self < rules_.setup.size; ++self) {
-      Node& node = world.nodes.emplace_back();
-      Phases machine = rules_.machine_for(self);
-      node.workers.resize(self == 1 ? rules_.workers : 1);
-      while (machine.workers() < node.workers.size()) machine.add_worker();
-      machine.save(node.machine);
-    }
-    return std::string(text_of(wire::to_bytes(world)));
-  }
-
-  void expand(std::string_view state, Moves& moves) const override {
-    const World world = world_of(state);
-    for (NodeId self = 0; self < world.nodes.size(); ++self) {
-      if (world.nodes[self].phase < rules_.phases) Turn(rules_, world, self, moves).add_moves();
-    }
-    const model::Fault fault = world.truth(rules_.phases - 1).judge_end();
-    if (moves.size() == 0 && fault != model::Fault::none) {
-      moves.blame_state(Verdict::deadlock, std::string(to_text(fault)));
-    }
-  }
-
-  std::vector<std::string> node_names() const override {
-    std::vector<std::string> names(rules_.setup.size);
-    for (NodeId node = 0; node < names.size(); ++node) names[node] = std::to_string(node);
-    return names;
-  }
-
-  std::vector<std::string> events() const override {
-    return {std::begin(event_names), std::end(event_names)};
-  }
-
- private:
-  Rules rules_;
-};
-
-std::unique_ptr<Model> make(const Setup& setup) {
-  constexpr std::uint32_t most = 16;
-  const NodeId size = setup.count("nodes", 2, most);
-  const termination::Forest forest{size, setup.count("roots", 1, size), setup.count("radix", 1, most)};
-  return std::make_unique<PhasesModel>(Rules{.setup = {.size = size,
-                                                       .algorithm = setup.text("algorithm"),
-                                                       .forest = forest,
-                                                       .window = setup.count("window", 1, 1024)},
-                                             .phases = setup.count("phases", 1, most),
-                                             .basic = setup.count("basic", 0, most),
-                                             .holds = setup.count("holds", 0, most),
-                                             .workers = setup.count("workers", 1, most),
-                                             .one_tag = setup.flag("one-tag")});
-}
-
 }  // namespace
 
-Family phases_family() {
-  using enum Setting::Kind;
-  Family family{
-      .name = "phases",
-      .summary = "Search the Detector's phases, holds, workers, reductions and repeated reports",
-      .examples =
-          "  tacet check phases --algorithm vector-counter --nodes 4 --phases 2 --basic 1 --holds 1\n"
-          "  tacet check phases --algorithm echo-time --nodes 2 --workers 2\n"
-          "  tacet check phases --algorithm vector-counter --nodes 2 --one-tag\n",
-      .settings = {{"nodes", count, "4", "How many ranks", true},
-                   {"phases", count, "2", "How many phases, back to back", true},
-                   {"basic", count, "1", "Basic messages in all", true},
-                   {"holds", count, "1", "Holds in all", true},
-                   {"workers", count, "1", "Worker threads on rank 1"},
-                   {"roots", count, "1", "Roots of the control forest"},
-                   {"radix", count, "2",
-                    "Children of each node: 4 nodes make a tree of two levels below its root"},
-                   {"window", count, "2", "Reports that may wait unread"},
-                   {"one-tag", flag, "no", "The program forgets to keep its phases' messages apart"}},
-      .make = make};
-  for (const auto& runnable : termination::runnable_algorithms()) {
-    family.algorithms.push_back({std::string(runnable.info.name), std::string(runnable.info.summary)});
-  }
-  return family;
+std::vector<std::string> events() { return names_of(event_names); }
+
+void add_moves(const Rules& rules, const World& world, NodeId self, Moves& moves) {
+  Turn(rules, world, self, moves).add_moves();
 }
 
-}  // namespace tacet::check
+}  // namespace tacet::check::phases

@@ -1,0 +1,35 @@
+#pragma once
+
+#include <cstdint>
+#include <utility>
+#include <vector>
+
+namespace tacet::sim {
+
+// Keeps messages in flight under small numbers. The slot freed last, which is still in the cache, is used
+// first.
+template <class T>
+class Slots {
+ public:
+  std::uint32_t put(T&& value) {
+    if (free_.empty()) {
+      free_.push_back(static_cast<std::uint32_t>(values_.size()));
+      values_.emplace_back();
+    }
+    const std::uint32_t slot = free_.back();
+    free_.pop_back();
+    values_[slot] = std::move(value);
+    return slot;
+  }
+
+  const T& operator[](std::uint32_t slot) const { return values_[slot]; }
+
+  // Frees the slot. Its value is valid until the next put().
+  T& take(std::uint32_t slot) { return values_[free_.emplace_back(slot)]; }
+
+ private:
+  std::vector<T> values_;
+  std::vector<std::uint32_t> free_;
+};
+
+}  // namespace tacet::sim
