@@ -48,6 +48,7 @@ expect 2 'choose from' tacet check mutex --algorithm maekava
 expect 2 'from 1 to 64' tacet check mutex --nodes 0
 expect 2 'at most 64' tacet check termination --graph ring:100
 expect 2 'does not apply' tacet check mutex --algorithm maekawa --crashes 1
+expect 2 'list fewer counts' tacet quorums --kind majority --nodes 9000..10000
 expect 2 'cannot read' tacet replay missing.scenario
 expect 2 'is not possible here' tacet replay - <<<$'scenario 1\nmodel mutex algorithm=lamport\nrelease 0'
 

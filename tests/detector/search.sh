@@ -19,7 +19,9 @@ search ok "report repeated,report overtaken,sent under a hold" "${counter[@]}" -
 search ok "early for its phase,late for its phase,next phase's message waits" \
   "${counter[@]}" --nodes 3 --roots 2 --holds 0
 search ok "woken by a message" "${counter[@]}" --nodes 2 --roots 2 --phases 1 --basic 2 --holds 0 --workers 2
-for algorithm in echo-time echo-priority four-counter safra dijkstra-scholten credit-apart; do
-  search ok "sent under a hold" --algorithm $algorithm --nodes 2
+algorithms=$(tacet check phases --help | sed -nE '/^Algorithms:/,/^$/ s/^  ([^ ]+).*/\1/p')
+grep -qx echo-time <<<"$algorithms"
+for algorithm in $algorithms; do
+  search ok "sent under a hold" --algorithm "$algorithm" --nodes 2
 done
 search violation "" "${counter[@]}" --nodes 2 --one-tag

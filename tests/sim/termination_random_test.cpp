@@ -127,5 +127,24 @@ TEST(RandomRunsOfBrokenProtocols, FindAnEarlyVerdict) {
   EXPECT_GT(survey(counterless, 500).result.false_terminations, 0);
 }
 
+struct RepeatingEcho : termination::EchoTime {
+  using EchoTime::on;
+  void on(const termination::Site& site, NodeId from, const termination::Done& done, Out& out) {
+    EchoTime::on(site, from, done, out);
+    out.announce();
+  }
+};
+
+TEST(RandomRunsOfBrokenProtocols, FindAVerdictGivenTwice) {
+  // With wake-ups the verdict is flooded, so it reaches a node more than once.
+  const termination::Algorithm<RepeatingEcho> repeating[] = {
+      {{.name = "repeating", .needs = {.links = true}}, [](const termination::Site&) {
+         return RepeatingEcho{termination::EchoTime({.restart = termination::EchoTime::Restart::wake_up})};
+       }}};
+  std::vector<TerminationAlgorithm> algorithms;
+  add_algorithms<RepeatingEcho>(algorithms, repeating);
+  EXPECT_NE(first_failure(survey(algorithms.front(), 20).result).find("announces once"), std::string::npos);
+}
+
 }  // namespace
 }  // namespace tacet::sim

@@ -1,5 +1,6 @@
 #include <fmt/core.h>
 
+#include "tacet/base/error.hpp"
 #include "tacet/cli/console.hpp"
 #include "tacet/cli/lab/commands.hpp"
 #include "tacet/protocol/faulty/quorums.hpp"
@@ -13,11 +14,28 @@ struct Arguments {
   report::Format format{};
 };
 
-int print_quorums(const Arguments& arguments) {
+// Just above the largest single system. A table takes about 50 bytes for each.
+constexpr std::size_t most_members = 65'000'000;
+
+std::vector<quorum::Quorums> build_all(const Arguments& arguments) {
   const quorum::Kind& kind = quorum::find_kind(arguments.kind, faulty::quorum_kinds());
-  report::Table table;
+  std::vector<quorum::Quorums> systems;
+  std::size_t members = 0;
   for (const NodeId nodes : arguments.nodes.values) {
-    const quorum::Quorums quorums = quorum::build(kind, nodes);
+    for (const std::vector<NodeId>& quorum : systems.emplace_back(quorum::build(kind, nodes)))
+      members += quorum.size();
+    if (members > most_members) {
+      throw UsageError(
+          fmt::format("those quorums have more than {} members in all; list fewer counts", most_members));
+    }
+  }
+  return systems;
+}
+
+int print_quorums(const Arguments& arguments) {
+  report::Table table;
+  for (const quorum::Quorums& quorums : build_all(arguments)) {
+    const auto nodes = static_cast<NodeId>(quorums.size());
     const std::vector<std::uint32_t> loads = quorum::loads(quorums);
     for (NodeId node = 0; node < nodes; ++node) {
       report::Array members;

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "tacet/base/error.hpp"
 #include "tacet/sim/termination/run.hpp"
 
 namespace tacet::sim::detection {
@@ -23,7 +24,7 @@ void Run::react(NodeId node, const Signals& signals) {
     if (recorder_) recorder_->note(fmt::format("({})", what));
   }
   if (signals.timer || signals.timer_cancelled) set_timer(node, signals.timer);
-  if (signals.announced && !nodes_[node].informed) announced(node);
+  if (signals.announced) announced(node);
   if (signals.findings != nullptr) judge_findings(node, *signals.findings);
   // A step that does both ends one wave and then begins the next.
   if (signals.wave_won) wave_won(node);
@@ -46,6 +47,7 @@ void Run::wave_won(NodeId node) {
 }
 
 void Run::announced(NodeId node) {
+  ensure(!nodes_[node].informed, "a node announces once");
   nodes_[node].informed = true;
   ++truth_.informed;
   last_informed_ = transit_.now();
