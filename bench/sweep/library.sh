@@ -86,7 +86,7 @@ sweep_lock() {
     row "lock-cycle, $how" "10 1000 10000" n sweep_locks lock-cycle $how @
     row "lock-refusals, $how" "10 1000 10000" n sweep_locks lock-refusals $how @
     row "lock-looks, $how" "10 100000 1000000" n sweep_locks lock-looks $how @
-    row "lock-names, $how" "10 5000 50000" n sweep_locks lock-names $how @
+    row "lock-names, $how" "10 9000 90000" n sweep_locks lock-names $how @
     row "lock-sharers, $how" "10 500 5000" n sweep_locks lock-sharers $how @
     row "lock-waiters, $how" "3 300 3000" "5 * n" sweep_locks lock-waiters $how @
   done

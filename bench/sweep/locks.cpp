@@ -50,7 +50,7 @@ void hold_at_once(Clients& clients, int count, bool shared) {
   std::vector<Hold> holds;
   holds.reserve(count);
   for (int i = 0; i < count; ++i) {
-    holds.push_back(clients[i % members].acquire(shared ? "shared" : std::to_string(i), {.shared = shared}));
+    holds.push_back(clients[0].acquire(shared ? "shared" : std::to_string(i), {.shared = shared}));
   }
   ensure(std::ranges::all_of(holds, &Hold::held), "no lock is lost");
   holds.clear();

@@ -163,6 +163,36 @@ TEST_F(Agent, AClientThatSendsGarbageHarmsNoOther) {
   EXPECT_EQ(run(lock(0, {"x", "true"})), 0);
 }
 
+TEST_F(Agent, RefusesMoreRenewalsThanItsLimitUntilSomeEnd) {
+  plan(3);
+  start(0);  // Alone, it grants nothing, so every request stays open.
+  ASSERT_TRUE(agents[0]->prints("serving"));
+  Connection client({.socket = connect_to(socket(0))});
+  const auto ask = [&](ClaimId id) {
+    client.queue(Acquire{.id = id, .name = "x", .lease = shortest_lease, .wait = never});
+  };
+  constexpr ClaimId allowed = 1000;
+  for (ClaimId id = 1; id <= allowed + 1; ++id) ask(id);
+  client.queue(Release{.id = 1});
+  ask(allowed + 2);
+  ask(allowed + 3);
+
+  std::vector<ClaimId> refused;
+  const auto take = [&](FromAgent& message) {
+    if (const auto* const ended = std::get_if<Ended>(&message)) {
+      EXPECT_THAT(ended->reason, HasSubstr("50000 renewals a second"));
+      refused.push_back(ended->id);
+    }
+  };
+  for (const Time deadline = now() + (60 * second);
+       refused.size() < 2 && now() < deadline && client.receive(take);) {
+    client.flush();
+    std::array watched{client.interest()};
+    if (refused.size() < 2) await(watched, deadline);
+  }
+  EXPECT_EQ(refused, (std::vector<ClaimId>{allowed + 1, allowed + 3}));
+}
+
 TEST_F(Agent, StatusShowsMembersHoldersAndWaitersInEachFormat) {
   form(3);
   stop(2);

@@ -9,6 +9,15 @@ namespace {
 
 constexpr std::size_t most_requests = 1'000'000;
 
+// Every member works for each renewal. Far beyond this they would fall behind, and everybody's leases would
+// lapse.
+constexpr std::int64_t most_renewals_a_second = 50'000;
+constexpr std::int64_t seconds_an_hour = 3600;
+
+std::int64_t renewals_an_hour(Span lease) {
+  return lease::renewals_per_lease * seconds_an_hour * second / std::max(lease, shortest_lease);
+}
+
 // A client that lets this much go unread is no longer listened to.
 constexpr std::size_t largest_backlog = 2 * largest_reply;
 
@@ -85,6 +94,7 @@ void Clients::on(Client& client, Acquire& acquire) {
       throw UsageError("the lease must be from " + seconds_text(shortest_lease) +
                        " to the agents' --max-lease of " + seconds_text(longest));
     }
+    check_pace(lease);
     driver_.apply([&](lease::LeasedMajority& machine, Time time, lease::Effects& out) {
       lease::Ask ask{.name = std::move(acquire.name),
                      .mode = acquire.mode,
@@ -93,7 +103,7 @@ void Clients::on(Client& client, Acquire& acquire) {
                      .hold_at_least = acquire.hold_at_least,
                      .who = client.who,
                      .stamp = acquire.stamp};
-      remember(client, acquire.id, machine.acquire(time, std::move(ask), out));
+      remember(machine.acquire(time, std::move(ask), out), {&client, acquire.id, lease});
     });
   } catch (const UsageError& error) {
     reply(client, Ended{.id = acquire.id, .ending = Ending::refused, .reason = error.what()});
@@ -107,7 +117,7 @@ void Clients::on(Client& client, Resume& resume) {
     if (owners_.contains(request)) throw UsageError("another client has this lock's ticket");
     driver_.apply([&](lease::LeasedMajority& machine, Time time, lease::Effects& out) {
       machine.adopt(time, resume.ticket, out);
-      remember(client, resume.id, request);
+      remember(request, {&client, resume.id, resume.ticket.lease});
     });
     log_.write_sparingly("took over what " + client.who + " holds");
   } catch (const UsageError& error) {
@@ -168,7 +178,7 @@ void Clients::notify(const lease::Event& event) {
       break;
   }
   client.requests.erase(claim);
-  owners_.erase(found);
+  forget(event.id);
 }
 
 void Clients::announce_places() {
@@ -181,6 +191,7 @@ void Clients::announce_places() {
 void Clients::close() {
   loop_.run_deferred();
   owners_.clear();
+  renewals_an_hour_ = 0;
   clients_.clear();
 }
 
@@ -192,20 +203,33 @@ void Clients::check_room(const Client& client, ClaimId claim) const {
   }
 }
 
-void Clients::remember(Client& client, ClaimId claim, lease::RequestId request) {
-  client.requests.emplace(claim, request);
-  owners_.emplace_hint(owners_.end(), request, Owner{.client = &client, .claim = claim});
+void Clients::check_pace(Span lease) const {
+  if (renewals_an_hour_ + renewals_an_hour(lease) <= most_renewals_a_second * seconds_an_hour) return;
+  throw UsageError("the agent has reached its limit of " + std::to_string(most_renewals_a_second) +
+                   " renewals a second; longer leases allow more open requests");
+}
+
+void Clients::remember(lease::RequestId request, Owner owner) {
+  owner.client->requests.emplace(owner.claim, request);
+  owners_.emplace_hint(owners_.end(), request, owner);
+  renewals_an_hour_ += renewals_an_hour(owner.lease);
+}
+
+void Clients::forget(lease::RequestId request) {
+  if (const auto entry = owners_.extract(request)) {
+    renewals_an_hour_ -= renewals_an_hour(entry.mapped().lease);
+  }
 }
 
 void Clients::release(lease::RequestId request) {
-  owners_.erase(request);
+  forget(request);
   driver_.apply([&](auto& machine, Time time, auto& out) { machine.release(time, request, out); });
 }
 
 void Clients::detach(Id id) {
   const auto entry = clients_.extract(id);
   // All are disowned first, as releasing one may grant another of the same client's.
-  for (const auto& [claim, request] : entry.mapped()->requests) owners_.erase(request);
+  for (const auto& [claim, request] : entry.mapped()->requests) forget(request);
   for (const auto& [claim, request] : entry.mapped()->requests) release(request);
 }
 

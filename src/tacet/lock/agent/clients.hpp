@@ -32,6 +32,7 @@ class Clients {
   struct Owner {
     Client* client;
     ClaimId claim;
+    Span lease;
   };
 
   void on(Client& client, Introduce& introduce);
@@ -41,7 +42,9 @@ class Clients {
   void on(Client& client, Explain& explain);
   void on(Client& client, Inspect& inspect);
   void check_room(const Client& client, ClaimId claim) const;
-  void remember(Client& client, ClaimId claim, lease::RequestId request);
+  void check_pace(Span lease) const;
+  void remember(lease::RequestId request, Owner owner);
+  void forget(lease::RequestId request);
   void release(lease::RequestId request);
   void detach(Id client);
   void reply(Client& client, const FromAgent& message);
@@ -53,6 +56,7 @@ class Clients {
   Id last_id_ = 0;
   std::unordered_map<Id, std::unique_ptr<Client>> clients_;
   std::map<lease::RequestId, Owner> owners_;
+  std::int64_t renewals_an_hour_ = 0;  // For all of those.
   net::Buffer scratch_;
 };
 

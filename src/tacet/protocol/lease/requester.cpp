@@ -7,9 +7,6 @@
 namespace tacet::lease {
 namespace {
 
-// A lease outlasts several failed renewals.
-constexpr Span renewals_per_lease = 5;
-
 bool is_majority(const Config& config, MemberSet members) {
   return std::popcount(members) >= config.majority();
 }

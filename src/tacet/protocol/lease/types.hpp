@@ -24,6 +24,9 @@ inline constexpr Time never = std::numeric_limits<Time>::max();
 // `span` after `time`, or `never` if that is out of range.
 constexpr Time after(Time time, Span span) { return time > never - span ? never : time + span; }
 
+// A lease outlasts several failed renewals.
+inline constexpr Span renewals_per_lease = 5;
+
 // The far end of a link. Members are 0 to `members - 1` everywhere. An agent that only asks has
 // any higher number, which is private to each member and may be reused once the link is down.
 using Peer = std::uint32_t;
