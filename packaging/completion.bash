@@ -11,6 +11,8 @@ _tacet() {
   case $previous,$current in
     --format,*) words='table json csv' ;;
     --algorithm,*) section='^Algorithms' ;;
+    --detector,*) words="auto $(sed -n 's/^Detectors: //p' <<<"$help")" ;;
+    --transport,*) words='threads mpi tcp' ;;
     --kind,* | --quorums,*) section='^Kinds' ;;
     *,-*) words=$(grep '^  -' <<<"$help" | grep -oE -- '--[a-z][a-z-]*' | sort -u) ;;
     *) section='^(Subc|C)ommands:' ;;
