@@ -6,8 +6,7 @@
 
 namespace tacet::sim {
 
-// Keeps messages in flight under small numbers. The slot freed last, which is still in the cache, is used
-// first.
+// Keeps messages in flight under small numbers. It reuses the slot freed last, which is still in the cache.
 template <class T>
 class Slots {
  public:

@@ -110,7 +110,8 @@ concept Tallies = requires(M& machine, const Site& site, NodeId peer, std::uint6
 
 // A base that gives the machine M, which has tally() and no tag, its sent() and received().
 template <class M>
-struct CountsByTally {
+class CountsByTally {
+ public:
   using Tag = NoTag;
 
   Tag sent(const Site& site, NodeId to, auto& out) {
@@ -120,6 +121,10 @@ struct CountsByTally {
   void received(const Site& site, NodeId from, Tag /*tag*/, auto& out) {
     static_cast<M&>(*this).tally(site, from, 0, 1, out);
   }
+
+ private:
+  friend M;
+  CountsByTally() = default;
 };
 
 }  // namespace tacet::termination

@@ -16,8 +16,7 @@ std::span<const Algorithm<Credit>> Credit::variants() {
 Credit::Credit(const Site& site)
     : forest_(Forest::tree(site.size)), missing_whole_(site.self == 0 ? site.size : 0) {}
 
-// Distribution: the sender splits a share, and keeps one half. So every active node and every message has
-// some.
+// Distribution: the sender splits a share and keeps half, so every active node and message has some.
 Credit::Tag Credit::sent(const Site& /*site*/, NodeId /*to*/, Out& /*out*/) {
   ensure(has_credit(), "a node that sends has credit");
   return {++shares_.back()};

@@ -10,11 +10,10 @@ namespace tacet::termination {
 // Dijkstra and Scholten, "Termination Detection for Diffusing Computations" (1980): every basic message is
 // acknowledged, by what they call a signal. A node keeps back the acknowledgement of the message that engaged
 // it until it is passive and all of its own have come, so the engaged nodes form a tree that holds all the
-// work. The work is done when the root disengages. The number of nodes is needed only for the fixed tree
-// below.
+// work. The work is done when the root disengages. It needs the number of nodes, for a fixed tree.
 //
 // With several roots, as in Shavit and Francez, every node begins as the root of its own work. Here each
-// begins engaged to its parent in a fixed tree, whose collapse does the job of their closing wave. The
+// begins engaged to its parent in that tree, whose collapse does the job of their closing wave. The
 // verdict goes down that tree.
 class DijkstraScholten : public CountsByTally<DijkstraScholten> {
  public:

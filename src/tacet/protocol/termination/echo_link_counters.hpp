@@ -21,9 +21,8 @@ class LinkCounts {
   friend std::string to_text(const LinkCounts& counts) { return describe(counts.counts_); }
 };
 
-// Mattern's section 7: a control message says how many basic messages went over its link before it, and is
-// accepted only when that many have arrived. So a wave fails only if a basic message is received while it
-// runs.
+// Mattern's section 7: a control message says how many basic messages went over its link before it, and waits
+// until that many have arrived. So a wave fails only if a basic message is received while it runs.
 struct LinkCounterRider : PlainRider {
   struct Note {
     std::int64_t after = 0;

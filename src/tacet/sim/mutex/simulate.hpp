@@ -8,8 +8,7 @@
 
 namespace tacet::sim {
 
-// The catalogue, then leased-majority, each with its known-faulty variants. nodes.hpp adds others to such a
-// list.
+// The catalogue and leased-majority, with their known-faulty variants. nodes.hpp adds others to such a list.
 const std::vector<MutexAlgorithm>& mutex_algorithms();
 
 // Throws UsageError, with the list.
