@@ -3,7 +3,7 @@
 # every file also runs under MPI at each count of ranks.
 # shellcheck source=tests/jobs/common.sh
 source "$(dirname "$0")/common.sh"
-[ -f "$TACET_SHARED_GRAPHS/expected.tsv" ] || exit 77
+[ -f "$TACET_SHARED_GRAPHS/expected.tsv" ] || { echo "skipped: there is no folder of real graphs with their answers" && exit 77; }
 cd "$TACET_SHARED_GRAPHS"
 
 check_paths() {

@@ -1,9 +1,9 @@
 #include "tacet/transport/threads.hpp"
 
-#include <thread>
 #include <utility>
 #include <vector>
 
+#include "tacet/base/cores.hpp"
 #include "tacet/transport/inbox.hpp"
 #include "tacet/transport/vigil.hpp"
 
@@ -40,7 +40,7 @@ class ThreadTransport final : public Transport {
   }
 
   std::span<Inbox> inboxes_;
-  bool crowded_ = inboxes_.size() > std::thread::hardware_concurrency();
+  bool crowded_ = inboxes_.size() > usable_cores();
   transport::Vigil vigil_{watching_time};
 };
 

@@ -45,7 +45,10 @@ void Transport::finish() {
 
 Channel::Channel(Transport& transport) : transport_(&transport), line_(&transport.switchboard_->open()) {}
 
-Channel::~Channel() { transport_->switchboard_->close(*line_); }
+Channel::~Channel() {
+  if (line_->attended) stop_attending();
+  transport_->switchboard_->close(*line_);
+}
 
 void Channel::send(Rank to, std::span<const std::byte> bytes) {
   transport_->switchboard_->send(*line_, to, Switchboard::Kind::control, Buffer(bytes));
