@@ -93,7 +93,7 @@ class MailboxCore : private Batcher::Sink {
  protected:
   MailboxCore(Transport& transport, Detector* parent, const MailboxOptions& options,
               std::initializer_list<std::size_t> type_sizes);
-  ~MailboxCore();
+  virtual ~MailboxCore();
 
  private:
   template <class, std::uint32_t, class>
