@@ -107,6 +107,14 @@ on 1 bash -c 'printf "\xff\xff\xff\xff\x01" >/dev/tcp/10.9.0.1/7000'
 touch stop
 for rank in 0 1 2; do ends "$rank" 0 "verdict, 0 lost"; done
 
+echo "A rank that computes for longer than the silence limit is not taken for dead."
+touch busy stop
+for rank in 0 1 2; do start "$rank"; done
+expect 1 computing
+sleep 6.5
+rm busy
+for rank in 0 1 2; do ends "$rank" 0 "verdict, 0 lost"; done
+
 echo "A killed rank is an error on the others."
 start_all
 kill_rank 1

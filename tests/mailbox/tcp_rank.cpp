@@ -1,5 +1,6 @@
 // One rank of the tests across hosts. usage: tcp_rank PEERS RANK KEY_FILE STOP_FILE [START_TIMEOUT_MS]
-// Tokens circle until STOP_FILE exists. It prints "running", and later a verdict or an error.
+// Tokens circle until STOP_FILE exists. It prints "running", and later a verdict or an error. Before
+// that, rank 1 keeps out of the library while the file `busy` exists.
 
 #include <unistd.h>
 
@@ -17,6 +18,11 @@ namespace {
 
 void circulate(tacet::Transport& ranks, const std::string& stop_file) {
   tacet::Mailbox<std::string> mail(ranks);
+  mail.wait();
+  if (mail.rank() == 1) std::puts("computing");
+  std::fflush(stdout);
+  while (mail.rank() == 1 && access("busy", F_OK) == 0) usleep(10'000);
+
   tacet::Mutex mutex(ranks);
   const auto pass_on = [&](const std::string& token) {
     const std::scoped_lock lock(mutex);

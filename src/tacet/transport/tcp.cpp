@@ -173,8 +173,8 @@ class TcpTransport final : public Transport, private net::MeshEvents {
     return text;
   }
 
-  std::mutex
-      mutex_;  // Guards the next four. `closing_` changes only in a turn too, so either will do to read it.
+  // Guards the next four. `closing_` changes only in a turn too, so either will do to read it.
+  std::mutex mutex_;
   Rank links_made_ = 0;
   Rank links_up_ = 0;
   std::string trouble_;
