@@ -117,12 +117,11 @@ sweep_jobs() {
 }
 
 sweep_lock_commands() {
-  # shellcheck disable=SC2016 # The inner shell expands these.
-  local many='seq "$0" | xargs -P "$1" -I{} "${@:2}"'
-  row "tacet lock, in turn" "1 30 300" n bash -c "$many" @ 1 tacet lock --socket agent1.socket x true
-  row "tacet lock, all at once" "2 50 500" n bash -c "$many" @ @ tacet lock --socket agent1.socket x true
-  row "tacet status" "1 30 300" n bash -c "$many" @ 1 tacet status --socket agent1.socket
-  row "tacet keygen" "1 30 300" n bash -c "rm -f *.key; $many" @ 1 tacet keygen {}.key
+  local lock="tacet lock --socket agent1.socket x true"
+  row "tacet lock, in turn" "1 30 300" n sh -c "seq @ | xargs -I{} $lock"
+  row "tacet lock, all at once" "2 50 500" n sh -c "seq @ | xargs -P @ -I{} $lock"
+  row "tacet status" "1 30 300" n sh -c "seq @ | xargs -I{} tacet status --socket agent1.socket"
+  row "tacet keygen" "1 30 300" n sh -c "rm -f *.key; seq @ | xargs -I{} tacet keygen {}.key"
 }
 
 sweep_commands() {

@@ -39,8 +39,12 @@ void Attendant::run() {
     std::unique_lock lock(serving_);
     const bool served = serve_due();
     lock.unlock();
+    const bool rank_polls = switchboard_.was_polled();
     if (served) {
       idler.reset();
+    } else if (rank_polls) {
+      // The rank is taking its own frames. Being woken for each would only slow it and its senders.
+      std::this_thread::sleep_for(std::chrono::microseconds(50));
     } else if (!stopping_) {
       idler.pause();
     }

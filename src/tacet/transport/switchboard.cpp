@@ -93,6 +93,7 @@ bool Switchboard::receive(Line& line, Packet& packet) {
     return true;
   }
   while (transport_->fetch(packet)) {
+    polled_.store(true, std::memory_order_relaxed);
     if (sort(packet, &line)) return true;
   }
   check_farewell();

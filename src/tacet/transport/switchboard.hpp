@@ -62,6 +62,8 @@ class Switchboard {
   [[nodiscard]] bool has_due() const { return has_due_.load(std::memory_order_relaxed); }
   // Sorts all that has arrived, and hands over the lines that are due. True if one of them has packets.
   bool take_due(std::vector<std::uint64_t>& ids);
+  // Whether `receive` has taken a frame from the transport since the last call.
+  bool was_polled() { return polled_.exchange(false, std::memory_order_relaxed); }
   // Ends any doze of this rank.
   void nudge() noexcept;
 
@@ -104,6 +106,7 @@ class Switchboard {
   std::chrono::steady_clock::time_point next_release_;
   std::vector<std::uint64_t> due_;
   std::atomic<bool> has_due_ = false;
+  std::atomic<bool> polled_ = false;
 
   std::atomic<bool> failed_ = false;
   std::string failure_;
