@@ -3,7 +3,7 @@
 
 # shellcheck disable=SC2034 # The scripts that source this file use these lists.
 command_packages=(
-  g++ cmake ninja-build pkg-config libopenmpi-dev openmpi-bin libasio-dev libssl-dev libcli11-dev libfmt-dev
+  g++ cmake make ninja-build pkg-config libopenmpi-dev openmpi-bin libasio-dev libssl-dev libcli11-dev libfmt-dev
   nlohmann-json3-dev libpugixml-dev libgraphviz-dev zlib1g-dev libxxhash-dev
 )
 test_packages=(libgtest-dev libgmock-dev gfortran mpich libmpich-dev iproute2 nftables sqlite3)
