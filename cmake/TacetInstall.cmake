@@ -4,7 +4,7 @@ set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/tacet)
 set(generated ${PROJECT_BINARY_DIR}/packaging)
 
 # Libraries are exported in groups, so that find_package() looks only for what the asked-for groups need.
-set(group_core base protocol transport tacet)
+set(group_core base machine protocol transport tacet)
 set(group_mpi transport_mpi mpi)
 set(group_fortran fortran)
 set(group_net frame net)

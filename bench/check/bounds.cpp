@@ -9,11 +9,11 @@
 #include <string>
 #include <vector>
 
-#include "tacet/check/catalogue.hpp"
 #include "tacet/check/links.hpp"
 #include "tacet/check/scenario.hpp"
 #include "tacet/check/verify.hpp"
 #include "tacet/graph/generators.hpp"
+#include "tacet/problem/catalogue.hpp"
 #include "tacet/protocol/exclusion/catalogue.hpp"
 #include "tacet/protocol/termination/catalogue.hpp"
 #include "tacet/sim/mutex/simulate.hpp"

@@ -1,5 +1,5 @@
 tacet_test(search SOURCES search_test.cpp LIBRARIES tacet::check LABELS threads)
-tacet_test(check SOURCES algorithms_test.cpp judges_test.cpp scenario_test.cpp LIBRARIES tacet::check)
+tacet_test(check SOURCES algorithms_test.cpp judges_test.cpp scenario_test.cpp LIBRARIES tacet::problem)
 tacet_script_test(check_commands commands.sh)
 
 # The checker with one protocol file replaced, for the script seeded_faults. The linker prefers the

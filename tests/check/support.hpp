@@ -2,9 +2,9 @@
 
 #include <string>
 
-#include "tacet/check/catalogue.hpp"
 #include "tacet/check/replay.hpp"
 #include "tacet/check/verify.hpp"
+#include "tacet/problem/catalogue.hpp"
 
 namespace tacet::check {
 

@@ -92,7 +92,7 @@ TEST(VectorCounter, CostAtAHundredThousandRanks) {
   NodeId informed = 0;
   int longest = 0;
   const auto act = [&](NodeId node, int hops) {
-    if (out.timer) nodes[node].on_timer({}, out);
+    if (!out.timers.empty() && out.timers.back().after) nodes[node].on_timer({}, out);
     for (auto& [to, message] : out.sends) flight.push_back({node, to, std::move(message), hops + 1});
     informed += out.terminated ? 1 : 0;
     out.clear();

@@ -1,1 +1,1 @@
-tacet_test(echo FOLDERS . LIBRARIES tacet::sim)
+tacet_test(echo FOLDERS . LIBRARIES tacet::problem)

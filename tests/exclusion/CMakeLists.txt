@@ -1,1 +1,1 @@
-tacet_test(exclusion FOLDERS . LIBRARIES tacet::sim)
+tacet_test(exclusion FOLDERS . LIBRARIES tacet::problem)

@@ -4,7 +4,7 @@
 
 #include <map>
 
-#include "tacet/base/wire.hpp"
+#include "tacet/machine/detail/step.hpp"
 #include "tacet/protocol/exclusion/maekawa.hpp"
 #include "tacet/protocol/quorum/quorums.hpp"
 

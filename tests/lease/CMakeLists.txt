@@ -1,1 +1,1 @@
-tacet_test(lease FOLDERS . LIBRARIES tacet::sim tacet::check)
+tacet_test(lease FOLDERS . LIBRARIES tacet::sim tacet::problem)

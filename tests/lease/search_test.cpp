@@ -7,8 +7,8 @@
 #include <utility>
 #include <vector>
 
-#include "tacet/check/lease/family.hpp"
 #include "tacet/check/search.hpp"
+#include "tacet/problem/lease/family.hpp"
 #include "tacet/protocol/faulty/lease.hpp"
 #include "tacet/sim/mutex/simulate.hpp"
 

@@ -1,1 +1,1 @@
-tacet_test(sim FOLDERS . LIBRARIES tacet::sim tacet::report LABELS threads)
+tacet_test(sim FOLDERS . LIBRARIES tacet::problem tacet::report LABELS threads)

@@ -42,6 +42,8 @@ void for_each_part(T& value, auto&& visit) {
   const auto descend = [&](auto&... inner) { (for_each_part<Part>(inner, visit), ...); };
   if constexpr (std::is_same_v<T, Part>) {
     visit(value);
+  } else if constexpr (requires { value.visit_parts(visit); }) {
+    value.visit_parts(visit);
   } else if constexpr (HasFields<T>) {
     std::apply(descend, value.fields());
   } else if constexpr (Container<T>) {

@@ -90,12 +90,20 @@ void choose_alternative(V& value, std::uint64_t index, std::index_sequence<I...>
 
 }  // namespace detail
 
+template <class T>
+concept EncodesItself = requires(T& value, Bytes& out, Reader& in) {
+  value.save(out);
+  value.load(in);
+};
+
 // Appends `value` to `out`.
 template <class T>
 void encode(Bytes& out, const T& value) {
   const auto each = [&](const auto&... parts) { (encode(out, parts), ...); };
   if constexpr (HasFields<T>) {
     std::apply(each, value.fields());
+  } else if constexpr (EncodesItself<T>) {
+    value.save(out);
   } else if constexpr (std::is_enum_v<T>) {
     each(static_cast<std::underlying_type_t<T>>(value));
   } else if constexpr (std::is_floating_point_v<T>) {
@@ -153,6 +161,8 @@ void decode(Reader& in, T& value) {
   const auto each = [&](auto&... parts) { (decode(in, parts), ...); };
   if constexpr (HasFields<T>) {
     std::apply(each, value.fields());
+  } else if constexpr (EncodesItself<T>) {
+    value.load(in);
   } else if constexpr (std::is_enum_v<T>) {
     value = static_cast<T>(detail::read_integer<std::underlying_type_t<T>>(in));
   } else if constexpr (std::is_floating_point_v<T>) {

@@ -154,7 +154,7 @@ class ExclusionModel final : public NetworkModel {
       ensure(i < most_inputs, "a node stops sending to itself");
       auto out = static_cast<ExclusionProcess&>(process(node)).handle(group_.sites[node], inputs[i]);
       role.timer = note_effects(out, role.timer, transition);
-      const bool timed = rules_.bounded_delay && out.timer;
+      const bool timed = rules_.bounded_delay && !out.timers.empty();
       for (auto& [to, body] : out.sends) {
         Envelope envelope = control_envelope(node, to, std::move(body));
         envelope.mark = timed ? mark_for(node, false) : mark_of_answer(transition.consumed);

@@ -41,7 +41,7 @@ class ExclusionAdapter final : public ProcessAdapter<M, ExclusionProcess> {
         machine.release(site, out);
         break;
       case Input::timer:
-        fire_timer(machine, site, out);
+        fire_timer(machine, site, 0, out);
         break;
       case Input::message:
         deliver(machine, site, input.from, wire::from_bytes<typename M::Message>(input.body), out);

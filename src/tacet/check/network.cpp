@@ -128,10 +128,9 @@ bool NetworkModel::backlogged(const World& world) const {
   });
 }
 
-bool NetworkModel::note_effects(const Effects<wire::Bytes>& effects, bool timer,
-                                Transition& transition) const {
+bool NetworkModel::note_effects(const Out<wire::Bytes>& effects, bool timer, Transition& transition) const {
   for (const std::string_view note : effects.notes) transition.events |= space_.event(note);
-  return effects.timer.has_value() || (timer && !effects.timer_cancelled);
+  return effects.timers.empty() ? timer : effects.timers.back().after.has_value();
 }
 
 Envelope NetworkModel::control_envelope(NodeId from, NodeId to, wire::Bytes body) const {

@@ -104,7 +104,7 @@ class NetworkModel : public Model {
   bool backlogged(const World& world) const;
 
   // Records a machine's notes, and returns whether its timer is now set. For Space's `work_out` only.
-  bool note_effects(const Effects<wire::Bytes>& effects, bool timer, Transition& transition) const;
+  bool note_effects(const Out<wire::Bytes>& effects, bool timer, Transition& transition) const;
   // Throws unless `to` is a node. For Space's `work_out` only.
   Envelope control_envelope(NodeId from, NodeId to, wire::Bytes body) const;
 

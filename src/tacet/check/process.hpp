@@ -13,8 +13,8 @@
 
 #include "tacet/base/describe.hpp"
 #include "tacet/base/wire.hpp"
+#include "tacet/machine/detail/step.hpp"
 #include "tacet/model/trace.hpp"
-#include "tacet/protocol/effects.hpp"
 
 namespace tacet::check {
 
@@ -77,10 +77,10 @@ class ProcessAdapter : public Interface {
   M& machine() { return machine_; }
   const M& machine() const { return machine_; }
 
-  static void encode_effects(const Effects<Message>& typed, Effects<wire::Bytes>& encoded) {
+  static void encode_effects(const Out<Message>& typed, Out<wire::Bytes>& encoded) {
     for (const auto& [to, message] : typed.sends) encoded.send(to, wire::to_bytes(message));
     encoded.notes = typed.notes;
-    encoded.relay_timer(typed);
+    encoded.relay_timers(typed);
   }
 
  private:

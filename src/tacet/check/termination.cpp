@@ -89,8 +89,8 @@ std::vector<NodeId> members(NodeMask mask) {
 
 termination::Site Rules::site(NodeId node, const std::vector<NodeId>& neighbours) const {
   return {.self = node,
-          .neighbours = info.needs.links ? std::span(neighbours) : std::span<const NodeId>(),
-          .size = info.needs.size ? founders : 0};
+          .size = info.needs.size ? founders : 0,
+          .neighbours = info.needs.links ? std::span(neighbours) : std::span<const NodeId>()};
 }
 
 TerminationModel::TerminationModel(Links links, std::vector<std::unique_ptr<Process>> processes, Rules rules,

@@ -10,7 +10,7 @@
 #include "tacet/check/family.hpp"
 #include "tacet/check/process.hpp"
 #include "tacet/model/termination_view.hpp"
-#include "tacet/protocol/termination/extensions.hpp"
+#include "tacet/protocol/termination/contract.hpp"
 
 namespace tacet::check {
 
@@ -32,9 +32,7 @@ class TerminationProcess : public Process {
     NodeId peer = no_node;
     wire::Bytes body;
   };
-  struct Output : termination::OutWithFindings<wire::Bytes> {
-    wire::Bytes tag;  // For the basic message being sent.
-  };
+  using Output = termination::Out<wire::Bytes>;
 
   virtual Output handle(const termination::Site& site, const Input& input) = 0;
   virtual bool may_start(const termination::Site& site) const = 0;
@@ -64,8 +62,8 @@ class TerminationAdapter final : public ProcessAdapter<M, TerminationProcess> {
     if (input.kind == Input::control) {
       deliver(machine, site, input.peer, wire::from_bytes<typename M::Message>(input.body), out);
     }
-    if (input.kind == Input::timer) fire_timer(machine, site, out);
-    if constexpr (termination::HearsOfFaults<M>) {
+    if (input.kind == Input::timer) fire_timer(machine, site, 0, out);
+    if constexpr (handlers_of<M>.links) {
       if (input.kind == Input::link_up) machine.link_up(site, input.peer, out);
       if (input.kind == Input::link_down) machine.link_down(site, input.peer, out);
       if (input.kind == Input::control_lost) machine.control_lost(site, input.peer, out);
@@ -75,7 +73,7 @@ class TerminationAdapter final : public ProcessAdapter<M, TerminationProcess> {
     encoded.wave_begun = out.wave_begun;
     encoded.wave_won = out.wave_won;
     encoded.terminated = out.terminated;
-    if constexpr (termination::Finds<M>) encoded.findings = out.findings;
+    encoded.findings = out.findings;
     return encoded;
   }
 

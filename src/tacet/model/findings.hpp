@@ -9,7 +9,7 @@
 #include <string_view>
 #include <vector>
 
-#include "tacet/protocol/termination/extensions.hpp"
+#include "tacet/protocol/termination/contract.hpp"
 
 namespace tacet::model {
 

@@ -3,7 +3,7 @@
 #include <string_view>
 
 #include "tacet/model/trace.hpp"
-#include "tacet/protocol/termination/extensions.hpp"
+#include "tacet/protocol/termination/contract.hpp"
 
 namespace tacet::model {
 

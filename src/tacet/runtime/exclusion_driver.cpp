@@ -7,6 +7,7 @@
 #include "tacet/base/error.hpp"
 #include "tacet/base/names.hpp"
 #include "tacet/base/wire.hpp"
+#include "tacet/machine/detail/step.hpp"
 #include "tacet/protocol/exclusion/catalogue.hpp"
 #include "tacet/protocol/quorum/quorums.hpp"
 
@@ -53,7 +54,7 @@ class MachineDriver final : public ExclusionDriver {
       deliver(machine_, site_, packet_.from, wire::from_bytes<Message>(packet_.data.bytes()), out_);
     } else if (due) {
       timer_.reset();
-      fire_timer(machine_, site_, out_);
+      fire_timer(machine_, site_, 0, out_);
     } else {
       return false;
     }
@@ -85,8 +86,8 @@ class MachineDriver final : public ExclusionDriver {
       channel_.send(static_cast<Rank>(to), encoded_);
       ++messages_sent_;
     }
-    if (out_.timer_cancelled) timer_.reset();
-    if (out_.timer) timer_ = Clock::now() + Tick(*out_.timer);
+    for (const auto& [id, after] : out_.timers)
+      timer_ = after ? std::optional(Clock::now() + Tick(*after)) : std::nullopt;
     granted_ = granted_ || out_.granted;
     out_.clear();
   }

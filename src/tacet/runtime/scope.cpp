@@ -276,9 +276,9 @@ void Scope::act() {
     statistics_.control_bytes += frame_.size();
   }
   statistics_.waves += out_.wave_begun ? 1 : 0;
-  if (out_.timer_cancelled) timer_.due.reset();
-  if (out_.timer) {
-    timer_.due = *out_.timer == 0 ? timer_.rest_until : transport().now() + *out_.timer * tick_seconds;
+  for (const auto& [id, after] : out_.timers) {
+    timer_.due.reset();
+    if (after) timer_.due = *after == 0 ? timer_.rest_until : transport().now() + *after * tick_seconds;
   }
   if (out_.terminated) {
     timer_ = {};

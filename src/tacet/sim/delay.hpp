@@ -5,7 +5,7 @@
 #include <string_view>
 
 #include "tacet/base/random.hpp"
-#include "tacet/protocol/types.hpp"
+#include "tacet/machine/types.hpp"
 
 namespace tacet::sim {
 

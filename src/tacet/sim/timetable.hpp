@@ -7,7 +7,7 @@
 #include <map>
 #include <vector>
 
-#include "tacet/protocol/types.hpp"
+#include "tacet/machine/types.hpp"
 
 namespace tacet::sim {
 

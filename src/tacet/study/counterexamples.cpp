@@ -2,9 +2,9 @@
 
 #include <fmt/core.h>
 
-#include "tacet/check/catalogue.hpp"
 #include "tacet/check/to_trace.hpp"
 #include "tacet/check/verify.hpp"
+#include "tacet/problem/catalogue.hpp"
 #include "tacet/study/experiments.hpp"
 
 namespace tacet::study {

@@ -3,6 +3,7 @@ tacet_library(lab FOLDERS . PUBLIC
   tacet::cli
   tacet::cli_graph
   tacet::faulty
+  tacet::problem
   tacet::report
   tacet::sim
   tacet::study

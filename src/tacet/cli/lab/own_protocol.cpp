@@ -4,9 +4,6 @@
 #include <string_view>
 
 #include "tacet/cli/lab/check.hpp"
-#include "tacet/cli/lab/sim_mutex.hpp"
-#include "tacet/cli/lab/sim_shared.hpp"
-#include "tacet/cli/lab/sim_termination.hpp"
 #include "tacet/sim/mutex/simulate.hpp"
 #include "tacet/sim/termination/simulate.hpp"
 
@@ -26,17 +23,13 @@ std::vector<Algorithm> followed_by(std::vector<Algorithm> own, const std::vector
 }  // namespace
 
 int run_lab(OwnAlgorithms own, int argc, const char* const* argv) {
-  Command simulate = sim_command();
+  Command simulate = sim_command(own.simulated, {});
   std::vector<check::Family> families;
   if (!own.checked_mutex.empty()) {
-    simulate.subcommands.push_back(
-        sim_mutex_command(followed_by(std::move(own.simulated_mutex), sim::mutex_algorithms())));
     families.push_back(
         exclusion_family(followed_by(std::move(own.checked_mutex), check::exclusion_algorithms())));
   }
   if (!own.checked_termination.empty()) {
-    simulate.subcommands.push_back(sim_termination_command(
-        followed_by(std::move(own.simulated_termination), sim::termination_algorithms())));
     families.push_back(
         termination_family(followed_by(std::move(own.checked_termination), check::termination_algorithms())));
   }

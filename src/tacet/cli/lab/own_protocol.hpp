@@ -8,28 +8,26 @@
 
 #include "tacet/check/exclusion.hpp"
 #include "tacet/check/termination.hpp"
-#include "tacet/sim/mutex/nodes.hpp"
-#include "tacet/sim/termination/machines.hpp"
+#include "tacet/cli/lab/detail/simulated.hpp"
 
 namespace tacet {
 namespace cli {
 
 // Each algorithm in the form that each driver takes.
 struct OwnAlgorithms {
-  std::vector<sim::MutexAlgorithm> simulated_mutex;
+  Simulated simulated;
   std::vector<check::ExclusionAlgorithm> checked_mutex;
-  std::vector<sim::TerminationAlgorithm> simulated_termination;
   std::vector<check::TerminationAlgorithm> checked_termination;
 
   template <exclusion::Machine M>
   void add(std::span<const exclusion::Algorithm<M>> variants) {
-    sim::add_algorithms(simulated_mutex, variants);
+    simulated.add(variants);
     check::add_algorithms(checked_mutex, variants);
   }
 
   template <termination::Machine M>
   void add(std::span<const termination::Algorithm<M>> variants) {
-    sim::add_algorithms(simulated_termination, variants);
+    simulated.add(variants);
     check::add_algorithms(checked_termination, variants);
   }
 };

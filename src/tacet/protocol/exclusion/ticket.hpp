@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <vector>
 
-#include "tacet/protocol/types.hpp"
+#include "tacet/machine/types.hpp"
 
 namespace tacet::exclusion {
 

@@ -6,7 +6,7 @@
 #include <string_view>
 #include <vector>
 
-#include "tacet/protocol/types.hpp"
+#include "tacet/machine/types.hpp"
 
 namespace tacet::quorum {
 

@@ -42,7 +42,7 @@ class Adapter final : public AnyMachine {
   }
 
   void on_timer(const Site& site, Out& out) override {
-    fire_timer(machine_, site, typed_);
+    fire_timer(machine_, site, 0, typed_);
     relay(out);
   }
 
@@ -52,7 +52,7 @@ class Adapter final : public AnyMachine {
  private:
   void relay(Out& out) {
     for (const auto& sent : typed_.sends) out.send(sent.to, wire::to_bytes(sent.message));
-    out.relay_timer(typed_);
+    out.relay_timers(typed_);
     if (typed_.wave_begun) out.begin_wave();
     if (typed_.terminated) out.announce();
     typed_.clear();

@@ -56,7 +56,7 @@ class EchoLayer {
   using NotedEcho = Noted<EchoTime::Echo, typename Rider::Note>;
   using Message = std::variant<NotedQuery, NotedEcho, Done, EchoTime::Ask, CutOff>;
   using Tag = typename Rider::Tag;
-  using Out = OutWithFindings<Message>;
+  using Out = termination::Out<Message>;
 
   explicit EchoLayer(EchoTime::Restart restart = EchoTime::Restart::eliminate)
       : waves_({.restart = restart, .supervised = true}) {}

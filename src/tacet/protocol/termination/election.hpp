@@ -55,7 +55,7 @@ class Election {
     static constexpr std::string_view kind = "change-root";
   };
   using Message = std::variant<Connect, Initiate, Test, Accept, Reject, Report, ChangeRoot>;
-  struct Out : Effects<Message> {
+  struct Out : tacet::Out<Message> {
     bool elected = false;
   };
 

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cstdint>
 
-#include "tacet/protocol/types.hpp"
+#include "tacet/machine/types.hpp"
 
 namespace tacet::termination {
 

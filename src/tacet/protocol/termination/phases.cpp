@@ -57,7 +57,7 @@ bool Phases::linked(NodeId peer) const {
          std::binary_search(neighbours_.begin(), neighbours_.end(), peer);
 }
 
-Site Phases::site() const { return {self_, neighbours_, info_.needs.size ? size_ : 0}; }
+Site Phases::site() const { return {self_, info_.needs.size_told(size_), neighbours_}; }
 
 void Phases::require_work(const char* action) const {
   if (!has_work()) throw UsageError(std::string("a rank cannot ") + action + " while it is idle");
@@ -225,7 +225,7 @@ void Phases::relay_inner(Out& out) {
   for (auto& sent : inner_out_.sends) send(sent.to, Inner{std::move(sent.message)}, out);
   if (inner_out_.wave_begun) out.begin_wave();
   const bool verdict = inner_out_.terminated && !inner_done_;
-  if (!inner_done_) out.relay_timer(inner_out_);
+  if (!inner_done_) out.relay_timers(inner_out_);
   inner_out_.clear();
   if (!verdict) return;
   inner_done_ = true;
@@ -239,7 +239,7 @@ void Phases::relay_counter(Out& out) {
     std::visit([&](auto& body) { send(sent.to, std::move(body), out); }, sent.message);
   }
   for (const std::string_view note : counter_out_.notes) out.note(note);
-  out.relay_timer(counter_out_);
+  out.relay_timers(counter_out_);
   const bool verdict = counter_out_.terminated;
   counter_out_.clear();
   if (verdict) end_phase(out);

@@ -7,7 +7,7 @@
 
 #include <algorithm>
 
-#include "tacet/protocol/termination/extensions.hpp"
+#include "tacet/protocol/termination/contract.hpp"
 
 namespace tacet::termination {
 

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "tacet/base/error.hpp"
+#include "tacet/machine/detail/step.hpp"
 #include "tacet/model/lease_judge.hpp"
 #include "tacet/sim/lease/nemesis.hpp"
 

@@ -4,7 +4,7 @@
 #include <optional>
 #include <vector>
 
-#include "tacet/protocol/types.hpp"
+#include "tacet/machine/types.hpp"
 
 namespace tacet::sim {
 

@@ -5,6 +5,7 @@
 #include <functional>
 #include <memory>
 
+#include "tacet/machine/detail/step.hpp"
 #include "tacet/model/exclusion_view.hpp"
 #include "tacet/sim/mutex/algorithm.hpp"
 #include "tacet/sim/slots.hpp"
@@ -69,7 +70,7 @@ class MachineNodes final : public MutexNodes {
     collect(envelope.to, step);
   }
   void fire_timer(NodeId node, Step& step) override {
-    tacet::fire_timer(machines_[node], sites_[node], out_);
+    tacet::fire_timer(machines_[node], sites_[node], 0, out_);
     collect(node, step);
   }
 
@@ -84,8 +85,8 @@ class MachineNodes final : public MutexNodes {
       ++tallies_[message.index()].sent;
       step.sent.push_back({node, to, slots_.put(std::move(message))});
     }
-    step.timer = out_.timer;
-    step.timer_cancelled = out_.timer_cancelled;
+    step.timer = out_.timers.empty() ? std::nullopt : out_.timers.back().after;
+    step.timer_cancelled = !out_.timers.empty();
     step.granted = out_.granted;
     out_.clear();
   }

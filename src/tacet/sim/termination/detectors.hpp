@@ -12,7 +12,7 @@
 #include <vector>
 
 #include "tacet/base/describe.hpp"
-#include "tacet/protocol/termination/extensions.hpp"
+#include "tacet/protocol/termination/contract.hpp"
 #include "tacet/sim/termination/transit.hpp"
 
 namespace tacet::sim::detection {

@@ -105,8 +105,8 @@ class Machines final : public Detectors {
     M& machine = machines_[node];
     if (call == Call::idle) machine.idle(site, out_);
     if (call == Call::start) machine.start(site, out_);
-    if (call == Call::timer) fire_timer(machine, site, out_);
-    if constexpr (termination::HearsOfFaults<M>) {
+    if (call == Call::timer) fire_timer(machine, site, 0, out_);
+    if constexpr (handlers_of<M>.links) {
       if (call == Call::link_up) machine.link_up(site, peer, out_);
       if (call == Call::link_down) machine.link_down(site, peer, out_);
       if (call == Call::control_lost) machine.control_lost(site, peer, out_);
@@ -124,6 +124,7 @@ class Machines final : public Detectors {
   void received(const Event& basic) override {
     const termination::Site site = site_of(basic.to);
     machines_[basic.to].received(site, basic.from, tags_.unload(basic), out_);
+    if (termination::TakesSnapshots<M> && !has_signals()) signal(site.self);
     carry_out(site);
   }
 
@@ -155,8 +156,8 @@ class Machines final : public Detectors {
   };
 
   [[gnu::always_inline]] termination::Site site_of(NodeId node) const {
-    return {node, algorithm_.info.needs.links ? host_.network().neighbours(node) : std::span<const NodeId>(),
-            size_};
+    return {node, size_,
+            algorithm_.info.needs.links ? host_.network().neighbours(node) : std::span<const NodeId>()};
   }
 
   // In a large network, the node that an event is for has left the cache.
@@ -201,14 +202,17 @@ class Machines final : public Detectors {
   }
 
   [[gnu::always_inline]] bool has_signals() const {
-    return out_.terminated || out_.wave_begun || out_.wave_won || out_.timer || out_.timer_cancelled ||
-           !out_.notes.empty() || termination::Finds<M>;
+    return out_.any() || !out_.timers.empty() || !out_.notes.empty();
   }
 
   [[gnu::noinline]] void signal(NodeId node) {
-    Signals signals{out_.wave_begun,      out_.wave_won, out_.terminated,
-                    out_.timer_cancelled, out_.timer,    out_.notes};
-    if constexpr (termination::Finds<M>) signals.findings = &out_.findings;
+    Signals signals{out_.wave_begun,
+                    out_.wave_won,
+                    out_.terminated,
+                    !out_.timers.empty(),
+                    out_.timers.empty() ? std::nullopt : out_.timers.back().after,
+                    out_.notes};
+    signals.findings = &out_.findings;
     host_.react(node, signals);
     out_.clear();
   }

@@ -8,7 +8,7 @@
 
 #include "tacet/base/random.hpp"
 #include "tacet/graph/graph.hpp"
-#include "tacet/protocol/types.hpp"
+#include "tacet/machine/types.hpp"
 
 namespace tacet::sim::detection {
 

@@ -7,8 +7,8 @@
 #include <utility>
 #include <vector>
 
+#include "tacet/machine/types.hpp"
 #include "tacet/model/judge.hpp"
-#include "tacet/protocol/types.hpp"
 
 namespace tacet::sim {
 

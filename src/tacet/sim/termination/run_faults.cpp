@@ -1,4 +1,4 @@
-// The faults of Mattern's section 7. protocol/termination/extensions.hpp says how a machine hears of each.
+// The faults of Mattern's section 7. protocol/termination/contract.hpp says how a machine hears of each.
 
 #include <algorithm>
 

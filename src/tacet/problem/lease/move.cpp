@@ -1,4 +1,4 @@
-#include "tacet/check/lease/move.hpp"
+#include "tacet/problem/lease/move.hpp"
 
 #include <fmt/core.h>
 

@@ -1,4 +1,4 @@
-#include "tacet/check/phases/moves.hpp"
+#include "tacet/problem/phases/moves.hpp"
 
 #include <fmt/core.h>
 
@@ -195,7 +195,7 @@ class Turn {
     for (const std::string_view note : out_.notes) saw(note);
     for (const auto& [to, message] : out_.sends)
       insert_sorted(next_.control, {self_, to, wire::to_bytes(message)});
-    node().timer = out_.timer.has_value() || (node().timer && !out_.timer_cancelled);
+    if (!out_.timers.empty()) node().timer = out_.timers.back().after.has_value();
     if (out_.terminated) {
       ++node().phase;
       for (Worker& worker : node().workers) worker.busy = true;

@@ -1,7 +1,8 @@
-#include "tacet/check/phases/family.hpp"
+#include "tacet/problem/phases/family.hpp"
 
 #include "tacet/check/encoding.hpp"
-#include "tacet/check/phases/moves.hpp"
+#include "tacet/problem/catalogue.hpp"
+#include "tacet/problem/phases/moves.hpp"
 
 namespace tacet::check {
 namespace {
@@ -91,3 +92,5 @@ Family phases_family() {
 }
 
 }  // namespace tacet::check
+
+void tacet::problem::add_phases(Problems& all) { all.searched.push_back(check::phases_family()); }

@@ -9,8 +9,8 @@
 #include <vector>
 
 #include "tacet/base/fields.hpp"
-#include "tacet/check/lease/model.hpp"
 #include "tacet/model/lease_judge.hpp"
+#include "tacet/problem/lease/model.hpp"
 
 namespace tacet::check {
 

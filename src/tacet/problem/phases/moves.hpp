@@ -3,7 +3,7 @@
 // What the program under the detector may do, and what the real machine then does.
 
 #include "tacet/check/model.hpp"
-#include "tacet/check/phases/world.hpp"
+#include "tacet/problem/phases/world.hpp"
 #include "tacet/protocol/termination/phases.hpp"
 
 namespace tacet::check::phases {

@@ -3,7 +3,7 @@
 #include <array>
 #include <utility>
 
-#include "tacet/check/lease/world.hpp"
+#include "tacet/problem/lease/world.hpp"
 
 namespace tacet::check {
 

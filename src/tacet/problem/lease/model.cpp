@@ -1,4 +1,4 @@
-#include "tacet/check/lease/model.hpp"
+#include "tacet/problem/lease/model.hpp"
 
 #include <fmt/format.h>
 
@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "tacet/check/encoding.hpp"
-#include "tacet/check/lease/move.hpp"
+#include "tacet/problem/lease/move.hpp"
 
 namespace tacet::check {
 namespace {

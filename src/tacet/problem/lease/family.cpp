@@ -1,10 +1,11 @@
-#include "tacet/check/lease/family.hpp"
+#include "tacet/problem/lease/family.hpp"
 
 #include <algorithm>
 #include <string>
 
 #include "tacet/base/names.hpp"
-#include "tacet/check/lease/model.hpp"
+#include "tacet/problem/catalogue.hpp"
+#include "tacet/problem/lease/model.hpp"
 #include "tacet/protocol/faulty/lease.hpp"
 
 namespace tacet::check {
@@ -79,3 +80,7 @@ std::vector<Family> lease_families() {
 }
 
 }  // namespace tacet::check
+
+void tacet::problem::add_lease(Problems& all) {
+  for (check::Family& family : check::lease_families()) all.searched.push_back(std::move(family));
+}

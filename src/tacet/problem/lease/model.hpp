@@ -4,8 +4,8 @@
 #include <memory>
 
 #include "tacet/base/fields.hpp"
-#include "tacet/check/lease/hosts.hpp"
 #include "tacet/check/model.hpp"
+#include "tacet/problem/lease/hosts.hpp"
 
 namespace tacet::check {
 

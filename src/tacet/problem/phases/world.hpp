@@ -8,8 +8,8 @@
 #include <vector>
 
 #include "tacet/base/wire.hpp"
+#include "tacet/machine/types.hpp"
 #include "tacet/model/judge.hpp"
-#include "tacet/protocol/types.hpp"
 
 namespace tacet::check::phases {
 

@@ -1,4 +1,4 @@
-#include "tacet/check/lease/hosts.hpp"
+#include "tacet/problem/lease/hosts.hpp"
 
 #include <utility>
 

@@ -1,9 +1,18 @@
-#include "tacet/check/catalogue.hpp"
+#include "tacet/problem/catalogue.hpp"
 
 #include "tacet/check/exclusion.hpp"
-#include "tacet/check/lease/family.hpp"
-#include "tacet/check/phases/family.hpp"
 #include "tacet/check/termination.hpp"
+
+namespace tacet::problem {
+
+Problems problems() {
+  Problems all;
+  add_phases(all);
+  add_lease(all);
+  return all;
+}
+
+}  // namespace tacet::problem
 
 namespace tacet::check {
 
@@ -19,8 +28,7 @@ std::vector<Family> families() {
       "  tacet check termination --algorithm echo-time --graph ring:3 --starts 2 --basic 2\n"
       "  tacet check termination --algorithm echo-priority-as-printed --basic 0 --trace stuck.html\n"
       "  tacet check termination --algorithm echo-time-unrestrained --basic 0 --forever\n";
-  all.push_back(phases_family());
-  for (Family& family : lease_families()) all.push_back(std::move(family));
+  for (Family& family : problem::problems().searched) all.push_back(std::move(family));
   return all;
 }
 

@@ -1,0 +1,32 @@
+#pragma once
+
+// The command `sim`, and what it compiles for each of a user's machines.
+
+#include "tacet/cli/command.hpp"
+#include "tacet/machine/detail/any_problem.hpp"
+#include "tacet/sim/mutex/nodes.hpp"
+#include "tacet/sim/termination/machines.hpp"
+
+namespace tacet::cli {
+
+// A user's locks and detectors.
+struct Simulated {
+  std::vector<sim::MutexAlgorithm> locks;
+  std::vector<sim::TerminationAlgorithm> detectors;
+
+  template <class M>
+  void add(std::span<const Algorithm<M>> variants) {
+    if constexpr (ContractOf<M>::name == "mutex") {
+      sim::add_algorithms(locks, variants);
+    } else {
+      sim::add_algorithms(detectors, variants);
+    }
+  }
+};
+
+// `tacet sim`, for our algorithms and these problems.
+Command sim_command(const std::vector<AnyProblem>& stated);
+// The `sim` of a user's program. With one stated problem and nothing else, it has no subcommand.
+Command sim_command(const Simulated& own, const std::vector<AnyProblem>& stated);
+
+}  // namespace tacet::cli

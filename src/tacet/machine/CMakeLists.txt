@@ -1,0 +1,1 @@
+tacet_library(machine FOLDERS . PUBLIC tacet::base)
