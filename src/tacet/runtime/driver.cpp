@@ -1,0 +1,90 @@
+#include "tacet/runtime/driver.hpp"
+
+#include <algorithm>
+
+namespace tacet::runtime {
+
+Driver::Driver(const AnyAlgorithm& algorithm, Place place, Clock clock, Sinks sinks)
+    : needs_(algorithm.info.needs),
+      place_(std::move(place)),
+      clock_(std::move(clock)),
+      sinks_(std::move(sinks)) {
+  std::ranges::sort(place_.neighbours);
+  std::ranges::sort(place_.quorum);
+  machine_ = algorithm.make(update_site());
+}
+
+void Driver::restart(std::optional<wire::Bytes> stored) {
+  stored_ = std::move(stored);
+  Event event{.kind = Event::Kind::restart};
+  if (stored_) event.bytes = *stored_;
+  step(event);
+}
+
+void Driver::step(const Event& event) {
+  const bool link_up = event.kind == Event::Kind::link_up;
+  if ((link_up || event.kind == Event::Kind::link_down) && !change_link(event.peer, link_up)) return;
+  if (event.kind == Event::Kind::timer) timers_.at(event.timer).reset();
+  apply(event);
+  while (out_.stored && machine_.type().handlers.stored) apply({.kind = Event::Kind::stored});
+}
+
+std::optional<Seconds> Driver::next_timer() const {
+  const std::optional<TimerId> first = first_timer();
+  return first ? timers_[*first] : std::nullopt;
+}
+
+std::optional<TimerId> Driver::due_timer() const {
+  const std::optional<TimerId> first = first_timer();
+  return first && timers_[*first] <= clock_.now() ? first : std::nullopt;
+}
+
+const Site& Driver::update_site() {
+  site_.self = place_.self;
+  site_.size = needs_.size_told(place_.size);
+  if (needs_.links) site_.neighbours = place_.neighbours;
+  if (needs_.quorums) site_.quorum = place_.quorum;
+  if (needs_.bounded_delay) site_.delay_bound = place_.delay_bound;
+  if (needs_.clock) site_.now = static_cast<Ticks>(clock_.now() / clock_.tick);
+  return site_;
+}
+
+bool Driver::change_link(NodeId peer, bool up) {
+  std::vector<NodeId>& neighbours = place_.neighbours;
+  const auto place = std::ranges::lower_bound(neighbours, peer);
+  if (up == (place != neighbours.end() && *place == peer)) return false;
+  if (up) {
+    neighbours.insert(place, peer);
+  } else {
+    neighbours.erase(place);
+  }
+  return true;
+}
+
+std::optional<TimerId> Driver::first_timer() const {
+  std::optional<TimerId> first;
+  for (TimerId id = 0; id < max_timers; ++id) {
+    if (timers_[id] && (!first || timers_[id] < timers_[*first])) first = id;
+  }
+  return first;
+}
+
+void Driver::apply(const Event& event) {
+  machine_.step(update_site(), event, out_);
+  if (out_.stored) {
+    if (sinks_.store) sinks_.store(*out_.stored);
+    stored_ = out_.stored;
+  }
+  for (const auto& [to, message] : out_.sends) {
+    sinks_.send(to, message);
+    ++messages_sent_;
+  }
+  // A timer that waits for answers runs from when the questions have left.
+  for (const auto& [id, after] : out_.timers) {
+    timers_[id] =
+        after ? std::optional(clock_.now() + static_cast<double>(*after) * clock_.tick) : std::nullopt;
+  }
+  if (sinks_.stepped) sinks_.stepped(event, out_);
+}
+
+}  // namespace tacet::runtime
