@@ -1,4 +1,5 @@
 # Tests of the project as a whole.
+tacet_test(errors SOURCES errors_test.cpp LIBRARIES tacet::cli tacet::graph_io tacet::net)
 tacet_script_test(layers layers)
 tacet_script_test(bad_pages bad_pages)
 

@@ -12,7 +12,7 @@ struct Error : std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
-// A bad argument, a bad input file, or a call made at the wrong time. The command exits 2.
+// The caller's mistake: a bad argument, or a call made at the wrong time. The command exits 2.
 struct UsageError : Error {
   using Error::Error;
 };
@@ -22,7 +22,28 @@ struct PeerError : Error {
   using Error::Error;
 };
 
-// A state that the code holds to be impossible.
+// Data that is not what it should be, wherever it came from. It is thrown as one of the two types below, so
+// catch it before UsageError and PeerError to tell it from them.
+struct DataError {
+  virtual const char* what() const noexcept = 0;
+
+ protected:
+  ~DataError() = default;
+};
+
+// The contents of a graph, key, scenario or state file that the caller named.
+struct BadInput : UsageError, DataError {
+  using UsageError::UsageError;
+  const char* what() const noexcept override { return UsageError::what(); }
+};
+
+// Bytes that do not decode.
+struct BadMessage : PeerError, DataError {
+  using PeerError::PeerError;
+  const char* what() const noexcept override { return PeerError::what(); }
+};
+
+// A state that the code holds to be impossible, and so a bug. The command exits 70.
 struct BrokenInvariant : std::logic_error {
   using std::logic_error::logic_error;
 };

@@ -4,6 +4,6 @@
 
 namespace tacet::wire {
 
-void throw_malformed(const char* cause) { throw PeerError(std::string("malformed message: ") + cause); }
+void throw_malformed(const char* cause) { throw BadMessage(std::string("malformed message: ") + cause); }
 
 }  // namespace tacet::wire

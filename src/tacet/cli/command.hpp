@@ -13,7 +13,13 @@
 
 namespace tacet::cli {
 
-enum ExitStatus : std::uint8_t { success = 0, fault_found = 1, bad_usage = 2, gave_up = 3 };
+enum ExitStatus : std::uint8_t {
+  success = 0,
+  fault_found = 1,
+  bad_usage = 2,
+  gave_up = 3,
+  internal_error = 70,  // EX_SOFTWARE in sysexits.h.
+};
 
 // A list such as "4,12,24" or "2..60", which gives a row for each count.
 struct Counts {
@@ -55,7 +61,8 @@ struct Command {
   std::vector<Command> subcommands;
   // If set, such as to "--config", the option that names a file of `option = value` lines.
   std::string config_option;
-  // Returns the exit status. UsageError gives 2 and PeerError 3, with their message on stderr.
+  // Returns the exit status. UsageError gives 2, PeerError 3 and BrokenInvariant 70, with their
+  // message on stderr.
   std::function<int()> run;
 
   Option& add_option(std::string names, std::string value_name, std::string help,

@@ -125,8 +125,8 @@ int run(const Command& program, int argc, const char* const* argv) {
   try {
     return parse_and_run(program, argc, argv);
   } catch (const BrokenInvariant& error) {
-    tell(error.what());
-    return fault_found;
+    tell(std::string("internal error: ") + error.what());
+    return internal_error;
   } catch (const UsageError& error) {
     tell(error.what());
     return bad_usage;

@@ -9,7 +9,8 @@
 #include "tacet/graph/graph.hpp"
 
 // These functions are in the library tacet::graph_io, apart from the rest, as they need zlib, pugixml and
-// Graphviz. Bad input throws UsageError with the file's name, the line and the cause.
+// Graphviz. Bad contents throw BadInput, with the file's name, the line and the cause. A file
+// that cannot be opened, or a wrong option, throws a plain UsageError.
 namespace tacet::graph {
 
 enum class Direction : std::uint8_t {

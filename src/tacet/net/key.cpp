@@ -41,8 +41,8 @@ Key Key::parse(std::string_view text, const std::string& origin) {
       OPENSSL_hexstr2buf_ex(key.bytes.data(), key.bytes.size(), &size, &compact[format_line.size()], '\0') !=
           1 ||
       size != key.bytes.size()) {
-    throw UsageError(origin + " is not a key file: expected '" + std::string(format_line) +
-                     "' and 64 hexadecimal digits, as 'tacet keygen' writes them");
+    throw BadInput(origin + " is not a key file: expected '" + std::string(format_line) +
+                   "' and 64 hexadecimal digits, as 'tacet keygen' writes them");
   }
   return key;
 }

@@ -22,7 +22,7 @@ Buffer number_payload(std::uint64_t number) { return Buffer(std::as_bytes(std::s
 std::uint64_t pop_number(Packet& frame) {
   std::uint64_t number = 0;
   if (frame.data.size() < sizeof number) {
-    throw PeerError("rank " + std::to_string(frame.from) + " sent a truncated frame");
+    throw BadMessage("rank " + std::to_string(frame.from) + " sent a truncated frame");
   }
   frame.data.resize(frame.data.size() - sizeof number);
   std::memcpy(&number, frame.data.data() + frame.data.size(), sizeof number);

@@ -30,8 +30,8 @@ std::size_t read_piece(gzFile file, std::span<char> buffer, const std::string& n
   int status = Z_OK;
   gzerror(file, &status);
   if (status == Z_ERRNO) fail_to_read(name, system_error);
-  if (status == Z_BUF_ERROR) throw UsageError(name + ": the gzip data stops early: the file is truncated");
-  if (status != Z_OK) throw UsageError(name + ": the gzip data is damaged");
+  if (status == Z_BUF_ERROR) throw BadInput(name + ": the gzip data stops early: the file is truncated");
+  if (status != Z_OK) throw BadInput(name + ": the gzip data is damaged");
   return static_cast<std::size_t>(count);
 }
 
@@ -40,8 +40,8 @@ void check_packing(std::uint64_t unpacked, std::uint64_t packed, const std::stri
   constexpr std::uint64_t spare_bytes = std::uint64_t{16} << 20;
   constexpr std::uint64_t max_ratio = 200;
   if (unpacked <= spare_bytes + max_ratio * packed) return;
-  throw UsageError(name + ": the gzip data unpacks past the limit of " + std::to_string(max_ratio) +
-                   " times its size: if that is right, unpack it first");
+  throw BadInput(name + ": the gzip data unpacks past the limit of " + std::to_string(max_ratio) +
+                 " times its size: if that is right, unpack it first");
 }
 
 }  // namespace
@@ -164,9 +164,9 @@ std::string Input::located(std::string_view cause) const {
   return located(offset_ ? line_at(*offset_) : line_number_, cause);
 }
 
-void Input::fail(std::string_view cause) const { throw UsageError(located(cause)); }
+void Input::fail(std::string_view cause) const { throw BadInput(located(cause)); }
 void Input::fail_at(std::uint64_t line, std::string_view cause) const {
-  throw UsageError(located(line, cause));
+  throw BadInput(located(line, cause));
 }
 
 }  // namespace tacet::graph
