@@ -5,7 +5,7 @@
 #include <algorithm>
 
 #include "check/support.hpp"
-#include "tacet/base/names.hpp"
+#include "tacet/base/detail/names.hpp"
 #include "tacet/check/links.hpp"
 #include "tacet/check/to_trace.hpp"
 #include "tacet/protocol/exclusion/catalogue.hpp"

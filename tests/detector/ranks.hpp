@@ -6,8 +6,8 @@
 #include <chrono>
 #include <thread>
 
+#include "tacet/base/detail/wire.hpp"
 #include "tacet/base/error.hpp"
-#include "tacet/base/wire.hpp"
 #include "tacet/runtime/detector.hpp"
 #include "tacet/transport/threads.hpp"
 

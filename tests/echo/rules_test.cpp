@@ -4,8 +4,8 @@
 
 #include <array>
 
-#include "tacet/base/describe.hpp"
-#include "tacet/base/wire.hpp"
+#include "tacet/base/detail/describe.hpp"
+#include "tacet/base/detail/wire.hpp"
 #include "tacet/model/findings.hpp"
 #include "tacet/protocol/termination/echo_deadlock.hpp"
 #include "tacet/protocol/termination/echo_dynamic.hpp"

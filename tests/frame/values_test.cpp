@@ -6,10 +6,10 @@
 #include <thread>
 
 #include "tacet/base/cores.hpp"
-#include "tacet/base/describe.hpp"
+#include "tacet/base/detail/describe.hpp"
+#include "tacet/base/detail/wire.hpp"
 #include "tacet/base/error.hpp"
 #include "tacet/base/random.hpp"
-#include "tacet/base/wire.hpp"
 
 namespace tacet {
 namespace {

@@ -4,8 +4,8 @@
 #include <vector>
 
 #include "lease/scripted_cluster.hpp"
+#include "tacet/base/detail/wire.hpp"
 #include "tacet/base/error.hpp"
-#include "tacet/base/wire.hpp"
 
 namespace tacet::lease {
 namespace {

@@ -2,8 +2,8 @@
 
 #include <functional>
 
+#include "tacet/base/detail/wire.hpp"
 #include "tacet/base/error.hpp"
-#include "tacet/base/wire.hpp"
 #include "tacet/cli/command.hpp"
 #include "tacet/graph/load.hpp"
 #include "tacet/net/key.hpp"

@@ -8,7 +8,7 @@
 #include <cstdlib>
 
 #include "sim/termination_support.hpp"
-#include "tacet/base/names.hpp"
+#include "tacet/base/detail/names.hpp"
 #include "tacet/protocol/termination/catalogue.hpp"
 #include "tacet/sim/termination/machines.hpp"
 #include "tacet/sim/termination/options.hpp"

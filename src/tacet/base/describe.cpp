@@ -1,4 +1,4 @@
-#include "tacet/base/describe.hpp"
+#include "tacet/base/detail/describe.hpp"
 
 #include <algorithm>
 

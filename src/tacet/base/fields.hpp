@@ -7,9 +7,10 @@
 #include <type_traits>
 #include <variant>
 
-// Lists, once, the members that make up a value. The wire encoding (base/wire.hpp), the checker's states and
-// the text in traces (base/describe.hpp) all come from this list. Put it in a public section, after the
-// members that it names. Members left out are configuration: decoding leaves them as they were.
+// Lists, once, the members that make up a value. The wire encoding (base/detail/wire.hpp), the checker's
+// states and the text in traces (base/detail/describe.hpp) all come from this list. Put it in a public
+// section, after the members that it names. Members left out are configuration: decoding leaves them as they
+// were.
 #define TACET_FIELDS(...)                               \
   auto fields() { return std::tie(__VA_ARGS__); }       \
   auto fields() const { return std::tie(__VA_ARGS__); } \

@@ -1,4 +1,4 @@
-#include "tacet/base/wire.hpp"
+#include "tacet/base/detail/wire.hpp"
 
 #include "tacet/base/error.hpp"
 

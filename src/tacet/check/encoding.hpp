@@ -5,7 +5,7 @@
 #include <string>
 #include <string_view>
 
-#include "tacet/base/wire.hpp"
+#include "tacet/base/detail/wire.hpp"
 
 namespace tacet::check {
 

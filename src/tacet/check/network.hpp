@@ -8,7 +8,7 @@
 #include <string_view>
 #include <vector>
 
-#include "tacet/base/names.hpp"
+#include "tacet/base/detail/names.hpp"
 #include "tacet/check/family.hpp"
 #include "tacet/check/space.hpp"
 #include "tacet/model/judge.hpp"

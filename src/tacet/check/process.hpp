@@ -11,8 +11,8 @@
 #include <variant>
 #include <vector>
 
-#include "tacet/base/describe.hpp"
-#include "tacet/base/wire.hpp"
+#include "tacet/base/detail/describe.hpp"
+#include "tacet/base/detail/wire.hpp"
 #include "tacet/machine/detail/step.hpp"
 #include "tacet/model/trace.hpp"
 

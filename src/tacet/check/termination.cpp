@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "tacet/base/detail/names.hpp"
 #include "tacet/base/error.hpp"
-#include "tacet/base/names.hpp"
 #include "tacet/check/termination_model.hpp"
 
 namespace tacet::check {

@@ -1,5 +1,5 @@
 
-#include "tacet/base/names.hpp"
+#include "tacet/base/detail/names.hpp"
 #include "tacet/check/termination.hpp"
 #include "tacet/protocol/faulty/termination.hpp"
 #include "tacet/protocol/termination/any_machine.hpp"

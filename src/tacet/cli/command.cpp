@@ -7,8 +7,8 @@
 #include <cmath>
 #include <limits>
 
+#include "tacet/base/detail/names.hpp"
 #include "tacet/base/error.hpp"
-#include "tacet/base/names.hpp"
 
 namespace tacet::cli {
 namespace {

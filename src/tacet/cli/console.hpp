@@ -5,7 +5,7 @@
 #include <string>
 #include <string_view>
 
-#include "tacet/base/progress.hpp"
+#include "tacet/base/detail/progress.hpp"
 #include "tacet/report/table.hpp"
 
 namespace tacet::cli {

@@ -1,8 +1,8 @@
 #include <CLI/CLI.hpp>
 #include <new>
 
+#include "tacet/base/detail/names.hpp"
 #include "tacet/base/error.hpp"
-#include "tacet/base/names.hpp"
 #include "tacet/cli/command.hpp"
 #include "tacet/cli/console.hpp"
 

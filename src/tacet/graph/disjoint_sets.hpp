@@ -4,7 +4,7 @@
 #include <numeric>
 #include <vector>
 
-#include "tacet/graph/names.hpp"
+#include "tacet/graph/detail/names.hpp"
 
 namespace tacet::graph {
 

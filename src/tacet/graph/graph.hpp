@@ -7,7 +7,7 @@
 #include <string_view>
 #include <vector>
 
-#include "tacet/graph/names.hpp"
+#include "tacet/graph/detail/names.hpp"
 
 namespace tacet::graph {
 

@@ -5,7 +5,7 @@
 #include <string_view>
 #include <vector>
 
-#include "tacet/base/progress.hpp"
+#include "tacet/base/detail/progress.hpp"
 #include "tacet/graph/graph.hpp"
 
 // These functions are in the library tacet::graph_io, apart from the rest, as they need zlib, pugixml and

@@ -1,4 +1,4 @@
-#include "tacet/graph/names.hpp"
+#include "tacet/graph/detail/names.hpp"
 
 #include <charconv>
 #include <memory>

@@ -8,7 +8,7 @@
 #include <string_view>
 #include <vector>
 
-#include "tacet/base/progress.hpp"
+#include "tacet/base/detail/progress.hpp"
 #include "tacet/runtime/mailbox.hpp"
 
 namespace tacet::job {

@@ -9,8 +9,8 @@
 #include <string>
 #include <vector>
 
+#include "tacet/base/detail/names.hpp"
 #include "tacet/base/error.hpp"
-#include "tacet/base/names.hpp"
 
 namespace tacet::job {
 namespace {

@@ -9,7 +9,7 @@
 #include <optional>
 #include <string>
 
-#include "tacet/lock/errors.hpp"
+#include "tacet/lock/detail/errors.hpp"
 
 namespace tacet {
 

@@ -5,7 +5,7 @@
 
 #include <algorithm>
 
-#include "tacet/base/names.hpp"
+#include "tacet/base/detail/names.hpp"
 #include "tacet/machine/detail/any_problem.hpp"
 
 namespace tacet {

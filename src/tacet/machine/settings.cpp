@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <charconv>
 
+#include "tacet/base/detail/names.hpp"
 #include "tacet/base/error.hpp"
-#include "tacet/base/names.hpp"
 
 namespace tacet {
 

@@ -7,7 +7,7 @@
 #include <utility>
 #include <vector>
 
-#include "tacet/base/describe.hpp"
+#include "tacet/base/detail/describe.hpp"
 
 namespace tacet::model {
 

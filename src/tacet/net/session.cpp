@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "tacet/base/detail/wire.hpp"
 #include "tacet/base/error.hpp"
-#include "tacet/base/wire.hpp"
 
 namespace tacet::net {
 namespace {

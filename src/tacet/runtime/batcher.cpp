@@ -1,4 +1,4 @@
-#include "tacet/runtime/batcher.hpp"
+#include "tacet/runtime/detail/batcher.hpp"
 
 #include <algorithm>
 #include <unordered_map>

@@ -9,8 +9,8 @@
 #include <string_view>
 #include <vector>
 
-#include "tacet/protocol/termination/stall_report.hpp"
-#include "tacet/protocol/termination/totals.hpp"
+#include "tacet/protocol/termination/detail/stall_report.hpp"
+#include "tacet/protocol/termination/detail/totals.hpp"
 #include "tacet/transport/transport.hpp"
 
 namespace tacet {

@@ -4,9 +4,9 @@
 #include <optional>
 #include <vector>
 
+#include "tacet/base/detail/names.hpp"
+#include "tacet/base/detail/wire.hpp"
 #include "tacet/base/error.hpp"
-#include "tacet/base/names.hpp"
-#include "tacet/base/wire.hpp"
 #include "tacet/machine/detail/step.hpp"
 #include "tacet/protocol/exclusion/catalogue.hpp"
 #include "tacet/protocol/quorum/quorums.hpp"

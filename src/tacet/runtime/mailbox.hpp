@@ -6,8 +6,8 @@
 #include <type_traits>
 #include <utility>
 
-#include "tacet/runtime/mailbox_core.hpp"
-#include "tacet/runtime/message.hpp"
+#include "tacet/runtime/detail/mailbox_core.hpp"
+#include "tacet/runtime/detail/message.hpp"
 
 namespace tacet {
 namespace runtime {

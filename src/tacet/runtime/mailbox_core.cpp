@@ -1,4 +1,4 @@
-#include "tacet/runtime/mailbox_core.hpp"
+#include "tacet/runtime/detail/mailbox_core.hpp"
 
 #include <algorithm>
 #include <cstring>

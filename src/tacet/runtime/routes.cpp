@@ -1,4 +1,4 @@
-#include "tacet/runtime/routes.hpp"
+#include "tacet/runtime/detail/routes.hpp"
 
 #include <cmath>
 

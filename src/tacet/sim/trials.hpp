@@ -11,8 +11,8 @@
 #include <utility>
 #include <vector>
 
+#include "tacet/base/detail/progress.hpp"
 #include "tacet/base/error.hpp"
-#include "tacet/base/progress.hpp"
 
 namespace tacet::sim {
 

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "tacet/base/names.hpp"
+#include "tacet/base/detail/names.hpp"
 #include "tacet/protocol/termination/catalogue.hpp"
 #include "tacet/study/analysis.hpp"
 #include "tacet/study/experiments.hpp"

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "tacet/base/names.hpp"
+#include "tacet/base/detail/names.hpp"
 #include "tacet/protocol/exclusion/catalogue.hpp"
 #include "tacet/protocol/quorum/quorums.hpp"
 #include "tacet/study/analysis.hpp"

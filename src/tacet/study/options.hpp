@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "tacet/base/progress.hpp"
+#include "tacet/base/detail/progress.hpp"
 #include "tacet/graph/graph.hpp"
 #include "tacet/sim/trials.hpp"
 

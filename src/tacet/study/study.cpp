@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
+#include "tacet/base/detail/names.hpp"
 #include "tacet/base/error.hpp"
-#include "tacet/base/names.hpp"
 #include "tacet/study/experiments.hpp"
 
 namespace tacet::study {

@@ -1,4 +1,4 @@
-#include "tacet/transport/buffer.hpp"
+#include "tacet/transport/detail/buffer.hpp"
 
 #include <algorithm>
 

@@ -9,7 +9,7 @@
 #include <string>
 #include <string_view>
 
-#include "tacet/transport/buffer.hpp"
+#include "tacet/transport/detail/buffer.hpp"
 
 namespace tacet {
 

@@ -1,7 +1,7 @@
 #include <algorithm>
 #include <thread>
 
-#include "tacet/base/names.hpp"
+#include "tacet/base/detail/names.hpp"
 #include "tacet/cli/agent/commands.hpp"
 #include "tacet/cli/agent/prometheus.hpp"
 #include "tacet/cli/console.hpp"

@@ -8,7 +8,7 @@
 
 #include "tacet/cli/front/lock_arguments.hpp"
 #include "tacet/lock/command/wrapper.hpp"
-#include "tacet/lock/errors.hpp"
+#include "tacet/lock/detail/errors.hpp"
 #include "tacet/lock/local/socket_path.hpp"
 #include "tacet/lock/local/text.hpp"
 

@@ -6,8 +6,8 @@
 #include <cstdlib>
 
 #include "tacet/base/cores.hpp"
+#include "tacet/base/detail/names.hpp"
 #include "tacet/base/error.hpp"
-#include "tacet/base/names.hpp"
 #include "tacet/cli/console.hpp"
 #include "tacet/protocol/termination/any_machine.hpp"
 #include "tacet/transport/threads.hpp"

@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include "tacet/base/names.hpp"
+#include "tacet/base/detail/names.hpp"
 #include "tacet/cli/console.hpp"
 
 namespace tacet::cli {

@@ -7,7 +7,7 @@
 #include <string>
 #include <string_view>
 
-#include "tacet/base/progress.hpp"
+#include "tacet/base/detail/progress.hpp"
 
 namespace tacet::graph {
 

@@ -6,7 +6,7 @@
 #include <utility>
 #include <vector>
 
-#include "tacet/graph/names.hpp"
+#include "tacet/graph/detail/names.hpp"
 
 namespace tacet::graph {
 

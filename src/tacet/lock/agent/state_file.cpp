@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <array>
 
+#include "tacet/base/detail/wire.hpp"
 #include "tacet/base/error.hpp"
-#include "tacet/base/wire.hpp"
 
 namespace tacet::lock {
 namespace {

@@ -1,6 +1,6 @@
 #include "tacet/lock/local/claims.hpp"
 
-#include "tacet/lock/errors.hpp"
+#include "tacet/lock/detail/errors.hpp"
 #include "tacet/lock/local/socket_path.hpp"
 
 namespace tacet::lock {

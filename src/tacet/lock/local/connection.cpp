@@ -4,7 +4,7 @@
 
 #include <array>
 
-#include "tacet/lock/errors.hpp"
+#include "tacet/lock/detail/errors.hpp"
 #include "tacet/lock/local/socket_path.hpp"
 
 namespace tacet::lock {

@@ -10,8 +10,8 @@
 #include <variant>
 #include <vector>
 
+#include "tacet/base/detail/wire.hpp"
 #include "tacet/base/error.hpp"
-#include "tacet/base/wire.hpp"
 #include "tacet/lock/local/clock.hpp"
 #include "tacet/net/frame.hpp"
 

@@ -6,7 +6,7 @@
 
 #include <string>
 
-#include "tacet/lock/errors.hpp"
+#include "tacet/lock/detail/errors.hpp"
 #include "tacet/net/descriptor.hpp"
 
 namespace tacet::lock {

@@ -6,7 +6,7 @@
 #include <memory>
 #include <string>
 
-#include "tacet/base/describe.hpp"
+#include "tacet/base/detail/describe.hpp"
 #include "tacet/machine/detail/step.hpp"
 
 namespace tacet {

@@ -7,7 +7,7 @@
 #include <span>
 #include <type_traits>
 
-#include "tacet/base/wire.hpp"
+#include "tacet/base/detail/wire.hpp"
 #include "tacet/machine/detail/any_ref.hpp"
 #include "tacet/machine/machine.hpp"
 

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <string>
 
-#include "tacet/base/names.hpp"
+#include "tacet/base/detail/names.hpp"
 #include "tacet/problem/catalogue.hpp"
 #include "tacet/problem/lease/model.hpp"
 #include "tacet/protocol/faulty/lease.hpp"

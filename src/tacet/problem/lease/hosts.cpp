@@ -2,7 +2,7 @@
 
 #include <utility>
 
-#include "tacet/base/describe.hpp"
+#include "tacet/base/detail/describe.hpp"
 #include "tacet/base/error.hpp"
 #include "tacet/check/encoding.hpp"
 

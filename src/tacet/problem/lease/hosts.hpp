@@ -12,8 +12,8 @@
 #include <unordered_map>
 #include <vector>
 
+#include "tacet/base/detail/wire.hpp"
 #include "tacet/base/fields.hpp"
-#include "tacet/base/wire.hpp"
 #include "tacet/check/memo.hpp"
 #include "tacet/model/trace.hpp"
 #include "tacet/protocol/lease/leased_majority.hpp"

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "tacet/base/describe.hpp"
+#include "tacet/base/detail/describe.hpp"
 
 namespace tacet::check {
 

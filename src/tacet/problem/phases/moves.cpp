@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
-#include "tacet/base/describe.hpp"
-#include "tacet/base/names.hpp"
+#include "tacet/base/detail/describe.hpp"
+#include "tacet/base/detail/names.hpp"
 #include "tacet/check/encoding.hpp"
 
 namespace tacet::check::phases {

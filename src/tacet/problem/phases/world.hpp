@@ -7,7 +7,7 @@
 #include <tuple>
 #include <vector>
 
-#include "tacet/base/wire.hpp"
+#include "tacet/base/detail/wire.hpp"
 #include "tacet/machine/types.hpp"
 #include "tacet/model/judge.hpp"
 

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <array>
 
+#include "tacet/base/detail/names.hpp"
 #include "tacet/base/error.hpp"
-#include "tacet/base/names.hpp"
 #include "tacet/protocol/quorum/constructions.hpp"
 
 namespace tacet::quorum {

@@ -7,7 +7,7 @@
 #include <string_view>
 #include <vector>
 
-#include "tacet/base/wire.hpp"
+#include "tacet/base/detail/wire.hpp"
 #include "tacet/protocol/termination/contract.hpp"
 
 namespace tacet::termination {

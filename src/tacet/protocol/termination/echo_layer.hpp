@@ -5,7 +5,7 @@
 #include <variant>
 #include <vector>
 
-#include "tacet/base/describe.hpp"
+#include "tacet/base/detail/describe.hpp"
 #include "tacet/protocol/termination/echo_time.hpp"
 
 namespace tacet::termination {

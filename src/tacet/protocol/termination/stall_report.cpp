@@ -1,4 +1,4 @@
-#include "tacet/protocol/termination/stall_report.hpp"
+#include "tacet/protocol/termination/detail/stall_report.hpp"
 
 namespace tacet {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "tacet/base/wire.hpp"
+#include "tacet/base/detail/wire.hpp"
 
 namespace tacet::termination {
 

@@ -5,8 +5,8 @@
 #include <string_view>
 #include <vector>
 
+#include "tacet/protocol/termination/detail/stall_report.hpp"
 #include "tacet/protocol/termination/sparse_counts.hpp"
-#include "tacet/protocol/termination/stall_report.hpp"
 
 namespace tacet::termination {
 

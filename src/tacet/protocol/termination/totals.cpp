@@ -1,4 +1,4 @@
-#include "tacet/protocol/termination/totals.hpp"
+#include "tacet/protocol/termination/detail/totals.hpp"
 
 #include <cmath>
 #include <utility>

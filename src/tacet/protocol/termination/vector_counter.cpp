@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
+#include "tacet/base/detail/wire.hpp"
 #include "tacet/base/error.hpp"
-#include "tacet/base/wire.hpp"
 
 namespace tacet::termination {
 namespace {

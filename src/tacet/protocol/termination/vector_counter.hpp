@@ -4,9 +4,9 @@
 #include <vector>
 
 #include "tacet/protocol/termination/contract.hpp"
+#include "tacet/protocol/termination/detail/totals.hpp"
 #include "tacet/protocol/termination/forest.hpp"
 #include "tacet/protocol/termination/sparse_counts.hpp"
-#include "tacet/protocol/termination/totals.hpp"
 
 namespace tacet::termination {
 

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "tacet/base/describe.hpp"
+#include "tacet/base/detail/describe.hpp"
 
 namespace tacet::sim {
 namespace {

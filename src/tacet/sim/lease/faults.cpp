@@ -2,7 +2,7 @@
 
 #include <array>
 
-#include "tacet/base/names.hpp"
+#include "tacet/base/detail/names.hpp"
 
 namespace tacet::sim {
 namespace {

@@ -1,4 +1,4 @@
-#include "tacet/base/names.hpp"
+#include "tacet/base/detail/names.hpp"
 #include "tacet/protocol/faulty/exclusion.hpp"
 #include "tacet/sim/lease/trial.hpp"
 #include "tacet/sim/mutex/nodes.hpp"

@@ -11,7 +11,7 @@
 #include <string_view>
 #include <vector>
 
-#include "tacet/base/describe.hpp"
+#include "tacet/base/detail/describe.hpp"
 #include "tacet/protocol/termination/contract.hpp"
 #include "tacet/sim/termination/transit.hpp"
 

@@ -2,15 +2,15 @@
 
 // How a Mailbox lays out a message. Plain data goes as its bytes, which is what makes it fast, so all ranks
 // must share one byte order and ABI. Containers and TACET_FIELDS go part by part; the rest uses
-// base/wire.hpp.
+// base/detail/wire.hpp.
 
 #include <cstddef>
 #include <cstdint>
 #include <cstring>
 #include <type_traits>
 
+#include "tacet/base/detail/wire.hpp"
 #include "tacet/base/fields.hpp"
-#include "tacet/base/wire.hpp"
 
 namespace tacet::runtime {
 

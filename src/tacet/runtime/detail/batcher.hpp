@@ -5,9 +5,9 @@
 #include <span>
 #include <vector>
 
-#include "tacet/base/wire.hpp"
-#include "tacet/runtime/message.hpp"
-#include "tacet/runtime/routes.hpp"
+#include "tacet/base/detail/wire.hpp"
+#include "tacet/runtime/detail/message.hpp"
+#include "tacet/runtime/detail/routes.hpp"
 #include "tacet/transport/transport.hpp"
 
 namespace tacet::runtime {

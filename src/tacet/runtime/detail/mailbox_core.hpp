@@ -14,7 +14,7 @@
 #include <utility>
 #include <vector>
 
-#include "tacet/runtime/batcher.hpp"
+#include "tacet/runtime/detail/batcher.hpp"
 #include "tacet/runtime/detector.hpp"
 #include "tacet/transport/transport.hpp"
 
