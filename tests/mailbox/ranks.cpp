@@ -33,7 +33,7 @@ std::uint64_t setting(const char* variable, std::uint64_t usual) {
 void await(const std::function<bool()>& condition) {
   const auto deadline = std::chrono::steady_clock::now() + std::chrono::minutes(2);
   while (!condition()) {
-    if (std::chrono::steady_clock::now() > deadline) throw Error("the test waited in vain");
+    if (std::chrono::steady_clock::now() > deadline) throw Error("the test timed out");
     std::this_thread::sleep_for(std::chrono::microseconds(200));
   }
 }

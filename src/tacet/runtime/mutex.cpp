@@ -48,7 +48,7 @@ class Mutex::State {
     transport.declare(describe(options));
     for (Idler idler(transport); !transport.agreed();) idler.pause();
     barrier(meetings_);
-    messages_.attend([this] { serve(); });
+    messages_.serve_in_background([this] { serve(); });
   }
 
   ~State() {
@@ -59,7 +59,7 @@ class Mutex::State {
     } else {
       ending_run_on_error([this] { barrier(meetings_); });
     }
-    messages_.stop_attending();
+    messages_.stop_serving();
   }
 
   bool lock_until(Clock::time_point deadline) {

@@ -1,5 +1,5 @@
 tacet_library(transport
-  SOURCES attendant.cpp buffer.cpp inbox.cpp program.cpp switchboard.cpp threads.cpp transport.cpp
+  SOURCES buffer.cpp inbox.cpp multiplexer.cpp program.cpp progress_thread.cpp threads.cpp transport.cpp
   PUBLIC tacet::base Threads::Threads)
 
 if(TACET_WITH_MPI)

@@ -30,7 +30,7 @@ void Inbox::wait(std::uint64_t seen, std::chrono::nanoseconds limit, const std::
   arrived_.wait_for(lock, limit, [&] { return arrivals_ != seen || (enough && enough()); });
 }
 
-void Inbox::stir() {
+void Inbox::notify() {
   // A waiter that has looked at its condition is then surely asleep.
   {
     const std::scoped_lock lock(mutex_);

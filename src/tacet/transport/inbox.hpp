@@ -19,9 +19,9 @@ class Inbox {
   // One thread at a time.
   bool pop(Packet& frame);
   std::uint64_t arrivals() const { return arrivals_; }
-  // Waits until the count of arrivals is not `seen`, or for `limit`, or until a `stir` finds `enough` true.
+  // Waits until the count of arrivals is not `seen`, or for `limit`, or until a `notify` finds `enough` true.
   void wait(std::uint64_t seen, std::chrono::nanoseconds limit, const std::function<bool()>& enough = {});
-  void stir();
+  void notify();
 
  private:
   static constexpr std::size_t cache_line_bytes = 64;

@@ -126,17 +126,17 @@ bool MpiTransport::fetch(Packet& frame) {
   return wire_->receiver.fetch(frame);
 }
 
-// MPI cannot wake a sleeper, so a nap delays whatever arrives during it. Where work goes round many ranks,
-// each delay lengthens the others' waits, and so their naps. Hence a rank only yields for a long while, as
-// MPI's own waits do, and then naps for a tiny share of its wait. A background thread must soon leave the
+// MPI cannot wake a sleeper, so a sleep delays whatever arrives during it. Where work goes round many ranks,
+// each delay lengthens the others' waits, and so their sleeps. Hence a rank only yields for a long while, as
+// MPI's own waits do, and then sleeps for a tiny share of its wait. A background thread must soon leave the
 // core to its rank.
 void MpiTransport::doze(Doze& state, std::chrono::nanoseconds limit) {
   struct Pace {
     double yielding_seconds;
-    double nap_share;
+    double sleep_share;
   };
-  constexpr double shortest_nap_seconds = 50e-6;
-  constexpr double longest_nap_seconds = 1e-3;
+  constexpr double shortest_sleep_seconds = 50e-6;
+  constexpr double longest_sleep_seconds = 1e-3;
   const Pace pace = state.background ? Pace{1e-3, 1.0 / 16} : Pace{0.1, 1.0 / 1024};
   if (state.rounds == 0) state.since = now();
   const double waited = now() - state.since;
@@ -144,8 +144,9 @@ void MpiTransport::doze(Doze& state, std::chrono::nanoseconds limit) {
     sched_yield();
     return;
   }
-  const double nap = std::clamp(waited * pace.nap_share, shortest_nap_seconds, longest_nap_seconds);
-  const timespec time{.tv_sec = 0, .tv_nsec = std::min<long>(limit.count(), static_cast<long>(nap * 1e9))};
+  const double seconds = std::clamp(waited * pace.sleep_share, shortest_sleep_seconds, longest_sleep_seconds);
+  const timespec time{.tv_sec = 0,
+                      .tv_nsec = std::min<long>(limit.count(), static_cast<long>(seconds * 1e9))};
   nanosleep(&time, nullptr);
 }
 

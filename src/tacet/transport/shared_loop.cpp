@@ -14,7 +14,7 @@ bool SharedLoop::lead(const auto& action) {
   }
   leader_sleeps_ = false;
   led_ = false;
-  if (followers_ > 0) inbox_.stir();
+  if (followers_ > 0) inbox_.notify();
   return true;
 }
 
@@ -23,7 +23,7 @@ void SharedLoop::deliver(Packet frame) {
   if (leader_sleeps_) loop_.post([] {});
 }
 
-void SharedLoop::watch(std::uint64_t seen, Clock::time_point end) {
+void SharedLoop::spin(std::uint64_t seen, Clock::time_point end) {
   wanted_.store(true, std::memory_order_relaxed);
   const auto waiting = [&] { return inbox_.arrivals() == seen; };
   const auto look = [&] {

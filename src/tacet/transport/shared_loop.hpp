@@ -31,7 +31,7 @@ class SharedLoop {
 
   // These return once the inbox's count of arrivals is not `seen`, or at `end`. The first keeps the core, and
   // looks at least once.
-  void watch(std::uint64_t seen, Clock::time_point end);
+  void spin(std::uint64_t seen, Clock::time_point end);
   void sleep(std::uint64_t seen, Clock::time_point end);
 
   // For the background thread. Runs one callback, unless a waiter has been here since the last call.

@@ -12,8 +12,8 @@
 
 #include "tacet/base/error.hpp"
 #include "tacet/net/mesh.hpp"
+#include "tacet/transport/adaptive_spin.hpp"
 #include "tacet/transport/shared_loop.hpp"
-#include "tacet/transport/vigil.hpp"
 
 namespace tacet {
 namespace {
@@ -29,7 +29,7 @@ constexpr auto closing_timeout_after_failure = std::chrono::seconds(1);
 // A look at the sockets is a system call, so a rank that polls in a tight loop makes one only this often.
 constexpr auto look_interval = std::chrono::microseconds(2);
 // About a round trip on a local network.
-constexpr auto watching_time = std::chrono::microseconds(100);
+constexpr auto spin_time = std::chrono::microseconds(100);
 // The background thread takes over the sockets within twice this of the rank's last look.
 constexpr milliseconds longest_standby{5};
 
@@ -88,18 +88,18 @@ class TcpTransport final : public Transport, private net::MeshEvents {
     const std::uint64_t seen = inbox.arrivals();
     if (inbox.pop(frame)) return true;
     if (Clock::now() < next_look_) return false;
-    shared_.watch(seen, {});
+    shared_.spin(seen, {});
     next_look_ = Clock::now() + look_interval;
     return inbox.pop(frame);
   }
 
   void doze(Doze& state, std::chrono::nanoseconds limit) override {
     const transport::Inbox& inbox = shared_.inbox();
-    const auto watch = [&](Clock::time_point end) {
-      shared_.watch(state.arrivals, end);
+    const auto spin = [&](Clock::time_point end) {
+      shared_.spin(state.arrivals, end);
       return inbox.arrivals() != state.arrivals;
     };
-    if (inbox.arrivals() == state.arrivals && (state.background || !vigil_.keep(limit, watch))) {
+    if (inbox.arrivals() == state.arrivals && (state.background || !spin_.try_spin(limit, spin))) {
       shared_.sleep(state.arrivals, Clock::now() + limit);
     }
     state.arrivals = inbox.arrivals();
@@ -145,7 +145,7 @@ class TcpTransport final : public Transport, private net::MeshEvents {
     changed_.notify_all();
   }
 
-  // The rank may be inside the switchboard, so it is left to the background thread to end the run.
+  // The rank may be inside the multiplexer, so it is left to the background thread to end the run.
   void note_trouble(std::string trouble) {
     const std::scoped_lock lock(mutex_);
     if (trouble_.empty()) trouble_ = std::move(trouble);
@@ -183,7 +183,7 @@ class TcpTransport final : public Transport, private net::MeshEvents {
 
   std::vector<Peer> peers_;
   bool stopped_ = false;
-  transport::Vigil vigil_{watching_time};
+  transport::AdaptiveSpin spin_{spin_time};
   milliseconds standby_;
   Clock::time_point next_look_;
   transport::SharedLoop shared_{[this](std::string error) { note_trouble(std::move(error)); }};

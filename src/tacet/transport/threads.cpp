@@ -4,8 +4,8 @@
 #include <vector>
 
 #include "tacet/base/cores.hpp"
+#include "tacet/transport/adaptive_spin.hpp"
 #include "tacet/transport/inbox.hpp"
-#include "tacet/transport/vigil.hpp"
 
 namespace tacet {
 namespace {
@@ -13,7 +13,7 @@ namespace {
 using transport::Inbox;
 using Clock = std::chrono::steady_clock;
 
-constexpr auto watching_time = std::chrono::microseconds(50);
+constexpr auto spin_time = std::chrono::microseconds(50);
 
 class ThreadTransport final : public Transport {
  public:
@@ -29,11 +29,11 @@ class ThreadTransport final : public Transport {
   bool fetch(Packet& frame) override { return inbox(rank()).pop(frame); }
   void doze(Doze& state, std::chrono::nanoseconds limit) override {
     Inbox& own = inbox(rank());
-    const auto watch = [&](Clock::time_point end) {
+    const auto spin = [&](Clock::time_point end) {
       while (own.arrivals() == state.arrivals && Clock::now() < end) continue;
       return own.arrivals() != state.arrivals;
     };
-    if (own.arrivals() == state.arrivals && (state.background || crowded_ || !vigil_.keep(limit, watch))) {
+    if (own.arrivals() == state.arrivals && (state.background || crowded_ || !spin_.try_spin(limit, spin))) {
       own.wait(state.arrivals, limit);
     }
     state.arrivals = own.arrivals();
@@ -41,7 +41,7 @@ class ThreadTransport final : public Transport {
 
   std::span<Inbox> inboxes_;
   bool crowded_ = inboxes_.size() > usable_cores();
-  transport::Vigil vigil_{watching_time};
+  transport::AdaptiveSpin spin_{spin_time};
 };
 
 }  // namespace

@@ -5,18 +5,18 @@
 #include <utility>
 
 #include "tacet/base/error.hpp"
-#include "tacet/transport/attendant.hpp"
-#include "tacet/transport/switchboard.hpp"
+#include "tacet/transport/multiplexer.hpp"
+#include "tacet/transport/progress_thread.hpp"
 
 namespace tacet {
 
-using transport::Switchboard;
+using transport::Multiplexer;
 
 Transport::Transport(Rank rank, Rank size)
     : rank_(rank),
       size_(size),
-      switchboard_(std::make_unique<Switchboard>(*this)),
-      attendant_(std::make_unique<transport::Attendant>(*this, *switchboard_)) {}
+      multiplexer_(std::make_unique<Multiplexer>(*this)),
+      progress_thread_(std::make_unique<transport::ProgressThread>(*this, *multiplexer_)) {}
 
 Transport::~Transport() = default;
 
@@ -24,67 +24,69 @@ double Transport::now() const {
   return std::chrono::duration<double>(std::chrono::steady_clock::now().time_since_epoch()).count();
 }
 
-void Transport::declare(std::string what) { switchboard_->declare(std::move(what)); }
+void Transport::declare(std::string what) { multiplexer_->declare(std::move(what)); }
 
-bool Transport::agreed() const { return switchboard_->agreed(); }
+bool Transport::agreed() const { return multiplexer_->agreed(); }
 
-void Transport::fail(std::string_view reason) noexcept { switchboard_->fail(reason); }
+void Transport::fail(std::string_view reason) noexcept { multiplexer_->fail(reason); }
 
 void Transport::fail_after_unwinding(const char* reason) noexcept {
-  switchboard_->fail_after_unwinding(reason);
+  multiplexer_->fail_after_unwinding(reason);
 }
 
-bool Transport::failed() const { return switchboard_->failed(); }
+bool Transport::failed() const { return multiplexer_->failed(); }
 
 void Transport::finish() {
   if (std::exchange(finished_, true)) return;
-  switchboard_->leave();
+  multiplexer_->leave();
   Channel last(*this);
   barrier(last);
 }
 
-Channel::Channel(Transport& transport) : transport_(&transport), line_(&transport.switchboard_->open()) {}
+Channel::Channel(Transport& transport) : transport_(&transport), state_(&transport.multiplexer_->open()) {}
 
 Channel::~Channel() {
-  if (line_->attended) stop_attending();
-  transport_->switchboard_->close(*line_);
+  if (state_->in_background) stop_serving();
+  transport_->multiplexer_->close(*state_);
 }
 
 void Channel::send(Rank to, std::span<const std::byte> bytes) {
-  transport_->switchboard_->send(*line_, to, Switchboard::Kind::control, Buffer(bytes));
+  transport_->multiplexer_->send(*state_, to, Multiplexer::Kind::control, Buffer(bytes));
 }
 
-bool Channel::receive(Packet& packet) { return transport_->switchboard_->receive(*line_, packet); }
+bool Channel::receive(Packet& packet) { return transport_->multiplexer_->receive(*state_, packet); }
 
 void Channel::send_batch(Rank to, Buffer batch) {
-  transport_->switchboard_->send(*line_, to, Switchboard::Kind::batch, std::move(batch));
+  transport_->multiplexer_->send(*state_, to, Multiplexer::Kind::batch, std::move(batch));
 }
 
-std::size_t Channel::backlog() const { return line_->backlog.load(std::memory_order_relaxed); }
+std::size_t Channel::backlog() const { return state_->backlog.load(std::memory_order_relaxed); }
 
 void Channel::set_receipt_bytes(std::size_t bytes) {
-  transport_->switchboard_->set_receipt_bytes(*line_, bytes);
+  transport_->multiplexer_->set_receipt_bytes(*state_, bytes);
 }
 
 void Channel::limit_unread_bytes(std::size_t bytes) {
-  transport_->switchboard_->limit_unread_bytes(*line_, bytes);
+  transport_->multiplexer_->limit_unread_bytes(*state_, bytes);
 }
 
-void Channel::hold_back() { transport_->switchboard_->hold_back(*line_); }
+void Channel::hold_back() { transport_->multiplexer_->hold_back(*state_); }
 
-void Channel::attend(std::function<void()> serve) { transport_->attendant_->add(*line_, std::move(serve)); }
+void Channel::serve_in_background(std::function<void()> serve) {
+  transport_->progress_thread_->add(*state_, std::move(serve));
+}
 
-void Channel::call_back() { transport_->switchboard_->make_due(*line_); }
+void Channel::call_back() { transport_->multiplexer_->make_due(*state_); }
 
-void Channel::stop_attending() noexcept { transport_->attendant_->remove(*line_); }
+void Channel::stop_serving() noexcept { transport_->progress_thread_->remove(*state_); }
 
 void Idler::pause(std::chrono::nanoseconds limit) {
   // A reply from a running peer comes sooner than a sleeping thread could wake.
   constexpr std::uint64_t spins = 32;
   if (!doze_.background) {
-    if (transport_->attendant_->stand_in()) return reset();
+    if (transport_->progress_thread_->help()) return reset();
     if (++spun_ <= spins) return;
-    transport_->switchboard_->release_unread();
+    transport_->multiplexer_->release_unread();
   }
   transport_->doze(doze_, limit);
   ++doze_.rounds;

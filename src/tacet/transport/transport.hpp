@@ -22,9 +22,9 @@ struct Packet {
 };
 
 namespace transport {
-class Attendant;
-class Switchboard;
-struct Line;
+class ProgressThread;
+class Multiplexer;
+struct ChannelState;
 }  // namespace transport
 
 // One rank's connection to the other ranks of a program.
@@ -75,7 +75,7 @@ class Transport {
   // Takes the next frame, if one has arrived. Never overlaps with itself or with `transmit`.
   virtual bool fetch(Packet& frame) = 0;
 
-  // A waiter's progress through `doze`.
+  // What `doze` keeps for one waiter.
   struct Doze {
     std::uint64_t rounds = 0;  // Calls since the waiter last had something to do.
     bool background = false;   // The rank may be computing, and need the core.
@@ -83,20 +83,20 @@ class Transport {
     std::uint64_t arrivals = 0;
     double since = 0;
   };
-  // Lets time pass, no more than `limit`, and less if a frame arrives or has arrived since the
+  // Parks the calling thread for no more than `limit`, and less if a frame arrives or has arrived since the
   // last call. May overlap with any other call.
   virtual void doze(Doze& state, std::chrono::nanoseconds limit) = 0;
 
  private:
   friend class Channel;
   friend class Idler;
-  friend class transport::Switchboard;
+  friend class transport::Multiplexer;
 
   Rank rank_;
   Rank size_;
   bool finished_ = false;
-  std::unique_ptr<transport::Switchboard> switchboard_;
-  std::unique_ptr<transport::Attendant> attendant_;
+  std::unique_ptr<transport::Multiplexer> multiplexer_;
+  std::unique_ptr<transport::ProgressThread> progress_thread_;
 };
 
 // Packets between all the ranks, reliable and in order for each pair, and apart from those of
@@ -135,21 +135,21 @@ class Channel {
   // Says that the channel is being left unread on purpose, so that its senders slow down.
   void hold_back();
 
-  // Has `serve` called soon after each arrival, even while the rank computes, until `stop_attending`. It
+  // Has `serve` called soon after each arrival, even while the rank computes, until `stop_serving`. It
   // must take every packet, may run on any thread of the rank, and must not wait for other ranks. What it
   // throws ends the run. Needs `allows_threads()`.
-  void attend(std::function<void()> serve);
+  void serve_in_background(std::function<void()> serve);
   // Has it called once more within a few milliseconds, even if nothing arrives.
   void call_back();
   // Afterwards it is not running, and never will.
-  void stop_attending() noexcept;
+  void stop_serving() noexcept;
 
  private:
   Transport* transport_;
-  transport::Line* line_;
+  transport::ChannelState* state_;
 };
 
-// Paces a loop that polls channels: it spins at first, then gives up the core.
+// Paces a loop that polls channels: it spins at first, then parks.
 //
 //     for (Idler idler(transport); !done;)
 //       if (channel.receive(packet)) { handle(packet); idler.reset(); } else idler.pause();

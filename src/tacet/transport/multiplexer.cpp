@@ -1,4 +1,4 @@
-#include "tacet/transport/switchboard.hpp"
+#include "tacet/transport/multiplexer.hpp"
 
 #include <algorithm>
 #include <cstring>
@@ -37,71 +37,72 @@ std::string text_of(const Buffer& buffer) {
 
 }  // namespace
 
-Line& Switchboard::open() {
+ChannelState& Multiplexer::open() {
   const std::scoped_lock lock(mutex_);
-  Line& line = left_ ? lines_[last_channel] : *find(next_id_);
+  ChannelState& channel = left_ ? channels_[last_channel] : *find(next_id_);
   next_id_ += left_ ? 0 : 1;
-  return line;
+  return channel;
 }
 
-void Switchboard::close(Line& line) noexcept {
+void Multiplexer::close(ChannelState& channel) noexcept {
   const std::scoped_lock lock(mutex_);
-  const auto is_batch = [](const Line::Parked& parked) { return parked.metered; };
-  if (std::uncaught_exceptions() == 0 && std::any_of(line.parked.begin(), line.parked.end(), is_batch)) {
+  const auto is_batch = [](const ChannelState::Queued& queued) { return queued.metered; };
+  if (std::uncaught_exceptions() == 0 &&
+      std::any_of(channel.queued.begin(), channel.queued.end(), is_batch)) {
     spread_failure(unread_batch);
   }
-  const std::uint64_t id = line.id;
-  lines_.erase(id);
+  const std::uint64_t id = channel.id;
+  channels_.erase(id);
 }
 
-Line* Switchboard::find(std::uint64_t id) {
-  if (const auto found = lines_.find(id); found != lines_.end()) return &found->second;
+ChannelState* Multiplexer::find(std::uint64_t id) {
+  if (const auto found = channels_.find(id); found != channels_.end()) return &found->second;
   if (id < next_id_ && id != last_channel) return nullptr;  // Closed here.
-  Line& line = lines_[id];
-  line.id = id;
-  return &line;
+  ChannelState& channel = channels_[id];
+  channel.id = id;
+  return &channel;
 }
 
-void Switchboard::transmit(Rank to, Kind kind, std::uint64_t id, Buffer payload) {
+void Multiplexer::transmit(Rank to, Kind kind, std::uint64_t id, Buffer payload) {
   const std::uint64_t trailer = (id << kind_bits) | static_cast<std::uint64_t>(kind);
   static_assert(sizeof trailer == Buffer::trailer_bytes);
   payload.append(std::as_bytes(std::span(&trailer, 1)));
   transport_->transmit(to, std::move(payload));
 }
 
-void Switchboard::send(Line& line, Rank to, Kind kind, Buffer payload) {
+void Multiplexer::send(ChannelState& channel, Rank to, Kind kind, Buffer payload) {
   if (to < 0 || to >= transport_->size()) throw_no_such_rank(to, transport_->size());
   const std::scoped_lock lock(mutex_);
   throw_if_failed();
-  if (kind == Kind::batch) line.backlog += payload.size();
-  transmit(to, kind, line.id, std::move(payload));
+  if (kind == Kind::batch) channel.backlog += payload.size();
+  transmit(to, kind, channel.id, std::move(payload));
 }
 
-bool Switchboard::receive(Line& line, Packet& packet) {
+bool Multiplexer::receive(ChannelState& channel, Packet& packet) {
   const std::scoped_lock lock(mutex_);
-  line.visited = true;
+  channel.visited = true;
   throw_if_failed();
-  if (!line.parked.empty()) {
-    packet = std::move(line.parked.front().packet);
-    if (line.released > 0) {
-      --line.released;
-      line.released_bytes -= packet.data.size();
-    } else if (line.parked.front().metered) {
-      take(line, packet);
+  if (!channel.queued.empty()) {
+    packet = std::move(channel.queued.front().packet);
+    if (channel.released > 0) {
+      --channel.released;
+      channel.released_bytes -= packet.data.size();
+    } else if (channel.queued.front().metered) {
+      take(channel, packet);
     }
-    line.parked.pop_front();
+    channel.queued.pop_front();
     return true;
   }
   while (transport_->fetch(packet)) {
     polled_.store(true, std::memory_order_relaxed);
-    if (sort(packet, &line)) return true;
+    if (sort(packet, &channel)) return true;
   }
   check_farewell();
   throw_if_failed();
   return false;
 }
 
-bool Switchboard::sort(Packet& frame, Line* wanted) {
+bool Multiplexer::sort(Packet& frame, ChannelState* wanted) {
   const std::uint64_t trailer = pop_number(frame);
   const std::uint64_t id = trailer >> kind_bits;
   const auto kind = static_cast<Kind>(static_cast<std::uint8_t>(trailer));
@@ -118,90 +119,90 @@ bool Switchboard::sort(Packet& frame, Line* wanted) {
     compare_declarations();
     return false;
   }
-  if (kind == Kind::nudge) return false;
-  Line* const line = wanted != nullptr && id == wanted->id ? wanted : find(id);
-  if (line == nullptr) {
+  if (kind == Kind::wake) return false;
+  ChannelState* const channel = wanted != nullptr && id == wanted->id ? wanted : find(id);
+  if (channel == nullptr) {
     if (kind == Kind::batch) spread_failure(unread_batch);
     return false;
   }
   if (kind == Kind::receipt) {
-    line->backlog -= pop_number(frame);
+    channel->backlog -= pop_number(frame);
     return false;
   }
-  if (line != wanted) {
-    line->parked.push_back({.packet = std::move(frame), .metered = kind == Kind::batch});
-    if (line->attended) list_as_due(*line);
+  if (channel != wanted) {
+    channel->queued.push_back({.packet = std::move(frame), .metered = kind == Kind::batch});
+    if (channel->in_background) list_as_due(*channel);
     return false;
   }
-  if (kind == Kind::batch) take(*line, frame);
+  if (kind == Kind::batch) take(*channel, frame);
   return true;
 }
 
-void Switchboard::sort_all() {
+void Multiplexer::sort_all() {
   throw_if_failed();
   for (Packet frame; transport_->fetch(frame);) sort(frame, nullptr);
   check_farewell();
   throw_if_failed();
 }
 
-void Switchboard::take(Line& line, const Packet& batch) {
-  std::size_t& owed = line.owed[batch.from];
+void Multiplexer::take(ChannelState& channel, const Packet& batch) {
+  std::size_t& owed = channel.owed[batch.from];
   owed += batch.data.size();
-  if (owed < line.receipt_bytes) return;
-  transmit(batch.from, Kind::receipt, line.id, number_payload(std::exchange(owed, 0)));
+  if (owed < channel.receipt_bytes) return;
+  transmit(batch.from, Kind::receipt, channel.id, number_payload(std::exchange(owed, 0)));
 }
 
-void Switchboard::set_receipt_bytes(Line& line, std::size_t bytes) {
+void Multiplexer::set_receipt_bytes(ChannelState& channel, std::size_t bytes) {
   const std::scoped_lock lock(mutex_);
-  line.receipt_bytes = bytes;
+  channel.receipt_bytes = bytes;
 }
 
-void Switchboard::hold_back(Line& line) {
+void Multiplexer::hold_back(ChannelState& channel) {
   const std::scoped_lock lock(mutex_);
-  line.visited = true;
+  channel.visited = true;
 }
 
-void Switchboard::limit_unread_bytes(Line& line, std::size_t bytes) {
+void Multiplexer::limit_unread_bytes(ChannelState& channel, std::size_t bytes) {
   const std::scoped_lock lock(mutex_);
-  line.max_released_bytes = bytes;
+  channel.max_released_bytes = bytes;
 }
 
-void Switchboard::release_unread() {
+void Multiplexer::release_unread() {
   const std::scoped_lock lock(mutex_);
   const auto now = std::chrono::steady_clock::now();
   if (now < next_release_) return;
   next_release_ = now + release_interval;
-  for (auto& [id, line] : lines_) {
-    if (std::exchange(line.visited, false)) continue;
-    for (; line.released < line.parked.size(); ++line.released) {
-      const Line::Parked& parked = line.parked[line.released];
-      line.released_bytes += parked.packet.data.size();
-      if (parked.metered) take(line, parked.packet);
+  for (auto& [id, channel] : channels_) {
+    if (std::exchange(channel.visited, false)) continue;
+    for (; channel.released < channel.queued.size(); ++channel.released) {
+      const ChannelState::Queued& queued = channel.queued[channel.released];
+      channel.released_bytes += queued.packet.data.size();
+      if (queued.metered) take(channel, queued.packet);
     }
-    if (line.released_bytes > line.max_released_bytes) {
-      spread_failure("more than " + std::to_string(line.max_released_bytes) +
+    if (channel.released_bytes > channel.max_released_bytes) {
+      spread_failure("more than " + std::to_string(channel.max_released_bytes) +
                      " bytes have arrived for a mailbox that it is not reading");
     }
   }
 }
 
-void Switchboard::attend(Line& line) {
+void Multiplexer::serve_in_background(ChannelState& channel) {
   const std::scoped_lock lock(mutex_);
-  line.attended = true;
-  list_as_due(line);
+  channel.in_background = true;
+  list_as_due(channel);
 }
 
-void Switchboard::make_due(Line& line) {
+void Multiplexer::make_due(ChannelState& channel) {
   const std::scoped_lock lock(mutex_);
-  list_as_due(line);
+  list_as_due(channel);
 }
 
-void Switchboard::list_as_due(Line& line) {
-  if (!std::exchange(line.due, true)) due_.push_back(line.id);
+void Multiplexer::list_as_due(ChannelState& channel) {
+  if (!std::exchange(channel.due, true)) due_.push_back(channel.id);
   has_due_.store(true, std::memory_order_relaxed);
 }
 
-bool Switchboard::take_due(std::vector<std::uint64_t>& ids) {
+bool Multiplexer::take_due(std::vector<std::uint64_t>& ids) {
   const std::scoped_lock lock(mutex_);
   sort_all();
   ids.clear();
@@ -209,24 +210,24 @@ bool Switchboard::take_due(std::vector<std::uint64_t>& ids) {
   has_due_.store(false, std::memory_order_relaxed);
   bool any_packets = false;
   for (const std::uint64_t id : ids) {
-    if (Line* const line = find(id)) {
-      line->due = false;
-      any_packets = any_packets || !line->parked.empty();
+    if (ChannelState* const channel = find(id)) {
+      channel->due = false;
+      any_packets = any_packets || !channel->queued.empty();
     }
   }
   return any_packets;
 }
 
-void Switchboard::nudge() noexcept {
+void Multiplexer::wake() noexcept {
   const std::scoped_lock lock(mutex_);
   try {
-    transmit(transport_->rank(), Kind::nudge, 0, {});
+    transmit(transport_->rank(), Kind::wake, 0, {});
   } catch (const std::exception& error) {
     spread_failure(error.what());
   }
 }
 
-void Switchboard::declare(std::string what) {
+void Multiplexer::declare(std::string what) {
   const std::scoped_lock lock(mutex_);
   throw_if_failed();
   transmit(next_rank(), Kind::declaration, 0, Buffer(std::as_bytes(std::span(what))));
@@ -234,13 +235,13 @@ void Switchboard::declare(std::string what) {
   compare_declarations();
 }
 
-bool Switchboard::agreed() {
+bool Multiplexer::agreed() {
   const std::scoped_lock lock(mutex_);
   sort_all();
   return own_declarations_.empty();
 }
 
-void Switchboard::compare_declarations() {
+void Multiplexer::compare_declarations() {
   if (own_declarations_.empty() || their_declarations_.empty()) return;
   if (own_declarations_.front() != their_declarations_.front()) {
     spread_failure("it made " + own_declarations_.front() + " where rank " + std::to_string(previous_rank()) +
@@ -252,18 +253,18 @@ void Switchboard::compare_declarations() {
   their_declarations_.pop_front();
 }
 
-void Switchboard::fail(std::string_view reason) noexcept {
+void Multiplexer::fail(std::string_view reason) noexcept {
   const std::scoped_lock lock(mutex_);
   spread_failure(reason);
 }
 
-void Switchboard::fail_after_unwinding(const char* reason) noexcept {
+void Multiplexer::fail_after_unwinding(const char* reason) noexcept {
   const std::scoped_lock lock(mutex_);
   postponed_failure_ = reason;
   unwinding_thread_ = std::this_thread::get_id();
 }
 
-void Switchboard::spread_failure(std::string_view reason) noexcept {
+void Multiplexer::spread_failure(std::string_view reason) noexcept {
   if (failed_.exchange(true)) return;
   try {
     failure_ =
@@ -277,7 +278,7 @@ void Switchboard::spread_failure(std::string_view reason) noexcept {
   }
 }
 
-void Switchboard::throw_if_failed() {
+void Multiplexer::throw_if_failed() {
   if (postponed_failure_ != nullptr && unwinding_thread_ == std::this_thread::get_id() &&
       std::uncaught_exceptions() == 0) {
     spread_failure(postponed_failure_);
@@ -287,7 +288,7 @@ void Switchboard::throw_if_failed() {
 
 // A rank that leaves too soon would leave the others waiting for ever. Telling the next rank in a
 // ring is enough: if some leave too soon and some do not, there is such a pair side by side.
-void Switchboard::leave() {
+void Multiplexer::leave() {
   const std::scoped_lock lock(mutex_);
   if (postponed_failure_ != nullptr) spread_failure(postponed_failure_);
   throw_if_failed();
@@ -295,7 +296,7 @@ void Switchboard::leave() {
   transmit(next_rank(), Kind::farewell, next_id_, {});
 }
 
-void Switchboard::check_farewell() {
+void Multiplexer::check_farewell() {
   if (!left_next_id_ || *left_next_id_ >= next_id_) return;
   spread_failure("rank " + std::to_string(previous_rank()) +
                  " finished without creating a Detector, Mailbox or Mutex that this rank created");

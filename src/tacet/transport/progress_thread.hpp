@@ -14,25 +14,25 @@ namespace tacet::transport {
 
 // Answers channels for a rank that may be computing. One thread serves all of the rank's, and only those that
 // have packets, so a channel that is quiet costs nothing. The thread lives while there is such a channel.
-class Attendant {
+class ProgressThread {
  public:
-  Attendant(Transport& transport, Switchboard& switchboard)
-      : transport_(transport), switchboard_(switchboard) {}
+  ProgressThread(Transport& transport, Multiplexer& multiplexer)
+      : transport_(transport), multiplexer_(multiplexer) {}
 
-  void add(Line& line, std::function<void()> serve);
+  void add(ChannelState& channel, std::function<void()> serve);
   // Afterwards its function is not running, and never will.
-  void remove(Line& line) noexcept;
+  void remove(ChannelState& channel) noexcept;
 
-  // For a thread that is waiting anyway, and so can answer sooner than the attendant's can wake. False if it
-  // found nothing to do.
-  bool stand_in();
+  // For a thread that is waiting anyway, and so can answer sooner than the progress thread can wake. False
+  // if it found nothing to do.
+  bool help();
 
  private:
   void run();
   bool serve_due();
 
   Transport& transport_;
-  Switchboard& switchboard_;
+  Multiplexer& multiplexer_;
 
   std::mutex serving_;  // Held while functions run. Guards the next two.
   std::unordered_map<std::uint64_t, std::function<void()>> functions_;

@@ -1,45 +1,45 @@
-#include "tacet/transport/attendant.hpp"
+#include "tacet/transport/progress_thread.hpp"
 
 #include <utility>
 
-#include "tacet/transport/switchboard.hpp"
+#include "tacet/transport/multiplexer.hpp"
 
 namespace tacet::transport {
 
-void Attendant::add(Line& line, std::function<void()> serve) {
+void ProgressThread::add(ChannelState& channel, std::function<void()> serve) {
   const std::scoped_lock lock(changing_, serving_);
   if (!thread_.joinable()) {
     stopping_ = false;
     thread_ = std::thread([this] { run(); });
   }
-  functions_[line.id] = std::move(serve);
-  switchboard_.attend(line);
+  functions_[channel.id] = std::move(serve);
+  multiplexer_.serve_in_background(channel);
 }
 
-void Attendant::remove(Line& line) noexcept {
+void ProgressThread::remove(ChannelState& channel) noexcept {
   const std::scoped_lock changing(changing_);
   {
     const std::scoped_lock serving(serving_);
-    functions_.erase(line.id);
+    functions_.erase(channel.id);
     if (!functions_.empty() || !thread_.joinable()) return;
   }
   stopping_ = true;
-  switchboard_.nudge();
+  multiplexer_.wake();
   thread_.join();
 }
 
-bool Attendant::stand_in() {
-  if (!switchboard_.has_due()) return false;
+bool ProgressThread::help() {
+  if (!multiplexer_.has_due()) return false;
   const std::unique_lock lock(serving_, std::try_to_lock);
   return lock && serve_due();
 }
 
-void Attendant::run() {
+void ProgressThread::run() {
   for (Idler idler(transport_, Idler::Role::background); !stopping_ && !transport_.failed();) {
     std::unique_lock lock(serving_);
     const bool served = serve_due();
     lock.unlock();
-    const bool rank_polls = switchboard_.was_polled();
+    const bool rank_polls = multiplexer_.was_polled();
     if (served) {
       idler.reset();
     } else if (rank_polls) {
@@ -51,9 +51,9 @@ void Attendant::run() {
   }
 }
 
-bool Attendant::serve_due() {
+bool ProgressThread::serve_due() {
   try {
-    const bool any_packets = switchboard_.take_due(due_);
+    const bool any_packets = multiplexer_.take_due(due_);
     for (const std::uint64_t id : due_) {
       if (const auto found = functions_.find(id); found != functions_.end()) found->second();
     }
