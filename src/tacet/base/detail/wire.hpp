@@ -1,9 +1,11 @@
 #pragma once
 
 // The one encoding of values as bytes: variable-length integers, and fields in their listed order. It
-// covers integers, enums, floating point, strings, standard containers, optionals, variants, tuples, empty
-// structs and anything with TACET_FIELDS. Equal values give equal bytes, on every platform.
+// covers integers, enums, floating point, strings, arrays, standard containers and their adaptors, bitsets,
+// durations, optionals, variants, tuples, empty structs and anything with TACET_FIELDS. Equal values give
+// equal bytes, on every platform.
 
+#include <algorithm>
 #include <bit>
 #include <cstddef>
 #include <cstdint>
@@ -48,6 +50,13 @@ class Reader {
     return count;
   }
 
+  // The same for empty structs, which take no bytes.
+  std::size_t count_of_empty() {
+    const std::uint64_t count = number();
+    if (count > std::max<std::size_t>(rest_.size(), 4096)) throw_malformed("it holds over 4096 empty items");
+    return count;
+  }
+
   std::span<const std::byte> take(std::size_t size) {
     if (size > rest_.size()) throw_malformed("it ends too soon");
     const auto taken = rest_.first(size);
@@ -62,6 +71,8 @@ class Reader {
 };
 
 namespace detail {
+
+void put_sorted(Bytes& out, std::vector<Bytes> items);
 
 template <class T>
 concept ByteString = Container<T> && !TupleLike<T> && requires(T& text) { text.data(); } &&
@@ -96,6 +107,90 @@ concept EncodesItself = requires(T& value, Bytes& out, Reader& in) {
   value.load(in);
 };
 
+template <class T>
+void encode(Bytes& out, const T& value);
+template <class T>
+void decode(Reader& in, T& value);
+
+namespace detail {
+
+template <class T>
+void encode_items(Bytes& out, const T& items) {
+  put_number(out, items.size());
+  if constexpr (ByteString<T>) {
+    const auto bytes = std::as_bytes(std::span(items.data(), items.size()));
+    out.insert(out.end(), bytes.begin(), bytes.end());
+  } else if constexpr (Unordered<T>) {
+    std::vector<Bytes> encoded;
+    encoded.reserve(items.size());
+    for (const auto& item : items) encode(encoded.emplace_back(), item);
+    put_sorted(out, std::move(encoded));
+  } else {
+    for (const typename T::value_type& item : items) encode(out, item);
+  }
+}
+
+// Eight bits to a byte, from the lowest.
+template <class T>
+void encode_bits(Bytes& out, const T& bits) {
+  for (std::size_t i = 0; i < bits.size(); ++i) {
+    if (i % 8 == 0) out.emplace_back();
+    if (bits[i]) out.back() |= std::byte{1} << (i % 8);
+  }
+}
+
+template <class T>
+void decode_bits(Reader& in, T& bits) {
+  const auto bytes = in.take((bits.size() + 7) / 8);
+  for (std::size_t i = 0; i < 8 * bytes.size(); ++i) {
+    const bool set = (bytes[i / 8] >> (i % 8) & std::byte{1}) != std::byte{0};
+    if (i < bits.size()) {
+      bits[i] = set;
+    } else if (set) {
+      throw_malformed("a bit is out of range");
+    }
+  }
+}
+
+template <class T>
+void decode_items(Reader& in, T& items) {
+  using Item = typename T::value_type;
+  if constexpr (Unordered<T>) {
+    // With new buckets, the order of the items depends on the bytes alone.
+    items = T(0, items.hash_function(), items.key_eq());
+  } else {
+    items.clear();
+  }
+  for (std::size_t left = std::is_empty_v<Item> ? in.count_of_empty() : in.count(); left > 0; --left) {
+    if constexpr (Map<T>) {
+      typename T::key_type key{};
+      decode(in, key);
+      if constexpr (requires { items[key]; }) {
+        decode(in, items[key]);
+      } else {
+        decode(in, items.emplace_hint(items.end(), std::move(key), typename T::mapped_type{})->second);
+      }
+    } else {
+      Item item{};
+      decode(in, item);
+      items.insert(items.end(), std::move(item));
+    }
+  }
+}
+
+template <class T>
+void decode_adaptor(Reader& in, T& adaptor) {
+  using Inside = tacet::detail::Inside<T>;
+  auto& items = Inside::items(adaptor);
+  decode(in, items);
+  if constexpr (PriorityQueue<T>) {
+    if (!std::is_heap(items.begin(), items.end(), Inside::order(adaptor)))
+      throw_malformed("a priority queue is out of order");
+  }
+}
+
+}  // namespace detail
+
 // Appends `value` to `out`.
 template <class T>
 void encode(Bytes& out, const T& value) {
@@ -112,15 +207,18 @@ void encode(Bytes& out, const T& value) {
     put_number(out, (static_cast<std::uint64_t>(value) << 1) ^ (value < 0 ? ~std::uint64_t{0} : 0));
   } else if constexpr (std::is_unsigned_v<T>) {
     put_number(out, value);
+  } else if constexpr (Array<T>) {
+    for (const auto& item : value) each(item);
   } else if constexpr (TupleLike<T>) {
     std::apply(each, value);
-  } else if constexpr (detail::ByteString<T>) {
-    const auto bytes = std::as_bytes(std::span(value.data(), value.size()));
-    put_number(out, bytes.size());
-    out.insert(out.end(), bytes.begin(), bytes.end());
   } else if constexpr (Container<T>) {
-    put_number(out, value.size());
-    for (const typename T::value_type& item : value) each(item);
+    detail::encode_items(out, value);
+  } else if constexpr (Adaptor<T>) {
+    each(tacet::detail::items_of(value));
+  } else if constexpr (Bitset<T>) {
+    detail::encode_bits(out, value);
+  } else if constexpr (Duration<T>) {
+    each(value.count());
   } else if constexpr (Optional<T>) {
     each(value.has_value());
     if (value) each(*value);
@@ -128,32 +226,9 @@ void encode(Bytes& out, const T& value) {
     put_number(out, value.index());
     std::visit(each, value);
   } else {
-    static_assert(std::is_empty_v<T>, "list this type's members with TACET_FIELDS");
+    static_assert(std::is_empty_v<T>, "tacet: list this type's members with TACET_FIELDS");
   }
 }
-
-template <class T>
-void decode(Reader& in, T& value);
-
-namespace detail {
-
-template <class T>
-void decode_items(Reader& in, T& items) {
-  items.clear();
-  for (std::size_t left = in.count(); left > 0; --left) {
-    if constexpr (requires { typename T::mapped_type; }) {
-      typename T::key_type key{};
-      decode(in, key);
-      decode(in, items[key]);
-    } else {
-      typename T::value_type item{};
-      decode(in, item);
-      items.insert(items.end(), std::move(item));
-    }
-  }
-}
-
-}  // namespace detail
 
 // Reads into `value`, or throws PeerError. An enum is not checked against its enumerators.
 template <class T>
@@ -169,6 +244,8 @@ void decode(Reader& in, T& value) {
     value = std::bit_cast<T>(detail::read_integer<detail::SameSizeUnsigned<T>>(in));
   } else if constexpr (std::is_integral_v<T>) {
     value = detail::read_integer<T>(in);
+  } else if constexpr (Array<T>) {
+    for (auto& item : value) each(item);
   } else if constexpr (TupleLike<T>) {
     std::apply(each, value);
   } else if constexpr (detail::ByteString<T>) {
@@ -177,6 +254,14 @@ void decode(Reader& in, T& value) {
     value = T(first, first + bytes.size());
   } else if constexpr (Container<T>) {
     detail::decode_items(in, value);
+  } else if constexpr (Adaptor<T>) {
+    detail::decode_adaptor(in, value);
+  } else if constexpr (Bitset<T>) {
+    detail::decode_bits(in, value);
+  } else if constexpr (Duration<T>) {
+    typename T::rep count{};
+    each(count);
+    value = T(count);
   } else if constexpr (Optional<T>) {
     value.reset();
     if (detail::read_integer<bool>(in)) each(value.emplace(typename T::value_type{}));
@@ -184,7 +269,7 @@ void decode(Reader& in, T& value) {
     detail::choose_alternative(value, in.number(), std::make_index_sequence<std::variant_size_v<T>>());
     std::visit(each, value);
   } else {
-    static_assert(std::is_empty_v<T>, "list this type's members with TACET_FIELDS");
+    static_assert(std::is_empty_v<T>, "tacet: list this type's members with TACET_FIELDS");
   }
 }
 

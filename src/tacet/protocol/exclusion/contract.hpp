@@ -9,6 +9,7 @@
 // before the first acquire(), and messages must stop once no node waits: a token rests until it is asked for.
 // Traces also show a machine's vote() and queue(), if it has them.
 
+#include "tacet/machine/detail/requirements.hpp"
 #include "tacet/machine/machine.hpp"
 
 namespace tacet::exclusion {
@@ -42,6 +43,15 @@ struct Contract {
   struct Traits {};
   template <class M>
   static constexpr Traits traits{};
+
+  // clang-format off
+  template <class M>
+  static consteval bool admits() {
+    TACET_REQUIRE(TACET_CAN_CALL(acquire(site, out)), "a lock has a public `void acquire(const Site&, Out&)`")
+    TACET_REQUIRE(TACET_CAN_CALL(release(site, out)), "a lock has a public `void release(const Site&, Out&)`")
+    return true;
+  }
+  // clang-format on
 
   static void give(auto& machine, const Site& site, Acquire /*input*/, auto& out) {
     machine.acquire(site, out);

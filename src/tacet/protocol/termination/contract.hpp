@@ -34,6 +34,7 @@
 #include <concepts>
 
 #include "tacet/machine/detail/any_machine.hpp"
+#include "tacet/machine/detail/requirements.hpp"
 
 namespace tacet::termination {
 
@@ -161,6 +162,23 @@ struct Contract {
   template <class M>
   static constexpr Traits traits{!std::is_empty_v<typename M::Tag>, WaitsFor<M>, TakesSnapshots<M>,
                                  codec_of<typename M::Tag>, announcements_of<typename M::Message>};
+
+  // clang-format off
+  template <class M>
+  static consteval bool admits() {
+    TACET_REQUIRE(requires { typename M::Tag; }, "a detector has a public `using Tag = NoTag`, or its own tag")
+    TACET_REQUIRE((requires(const M& machine, const Site& site) { bool{machine.may_start(site)}; }),
+                  "a detector has a public `bool may_start(const Site&) const`")
+    TACET_REQUIRE(TACET_CAN_CALL(start(site, out)), "a detector has a public `void start(const Site&, Out&)`")
+    TACET_REQUIRE((requires(M& machine, const Site& site, typename M::Out& out) {
+                    { machine.sent(site, NodeId{}, out) } -> std::same_as<typename M::Tag>;
+                  }), "a detector has a public `Tag sent(const Site&, NodeId to, Out&)`")
+    TACET_REQUIRE(TACET_CAN_CALL(received(site, NodeId{}, std::declval<typename M::Tag>(), out)),
+                  "a detector has a public `void received(const Site&, NodeId from, Tag, Out&)`")
+    TACET_REQUIRE(TACET_CAN_CALL(idle(site, out)), "a detector has a public `void idle(const Site&, Out&)`")
+    return detail::can_encode<typename M::Tag, M>();
+  }
+  // clang-format on
 
   static void give(auto& machine, const Site& site, Start /*input*/, auto& out) { machine.start(site, out); }
   static void give(auto& machine, const Site& site, Idle /*input*/, auto& out) { machine.idle(site, out); }

@@ -1,0 +1,1 @@
+tacet_script_test(compile_errors mistakes ${CMAKE_CXX_COMPILER})
