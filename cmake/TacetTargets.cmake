@@ -6,12 +6,17 @@ function(tacet_library name)
   cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "FOLDERS;SOURCES;PUBLIC;PRIVATE")
   tacet_sources(sources ${arg_FOLDERS})
   add_library(tacet_${name} STATIC ${arg_SOURCES} ${sources})
+  target_compile_features(tacet_${name} PUBLIC cxx_std_20)
+  target_link_libraries(tacet_${name} PUBLIC ${arg_PUBLIC} PRIVATE ${arg_PRIVATE})
+  tacet_publish(${name})
+endfunction()
+
+# Offers the target tacet_NAME to programs as tacet::NAME.
+function(tacet_publish name)
   add_library(tacet::${name} ALIAS tacet_${name})
   set_target_properties(tacet_${name} PROPERTIES EXPORT_NAME ${name})
-  target_compile_features(tacet_${name} PUBLIC cxx_std_20)
   target_include_directories(tacet_${name} PUBLIC
     $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/src> $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
-  target_link_libraries(tacet_${name} PUBLIC ${arg_PUBLIC} PRIVATE ${arg_PRIVATE})
   set_property(GLOBAL APPEND PROPERTY TACET_LIBRARIES ${name})
 endfunction()
 
