@@ -99,7 +99,7 @@ TEST(EchoDynamicRules, ANewLinkExtendsAWaveOrReplacesIt) {
   EXPECT_THAT(take_sends(out), ElementsAre(StartsWith("2 query wave=(1,1)")));
 
   node = {};
-  node.on(leaf, 0, EchoDynamic::NotedQuery{{wave(1, 0)}}, out);
+  node.on(leaf, 0, EchoDynamic::CarrierQuery{{wave(1, 0)}}, out);
   EXPECT_THAT(take_sends(out), ElementsAre(StartsWith("0 echo wave=(1,0)")));
   node.link_up(middle, 2, out);
   EXPECT_THAT(take_sends(out),
@@ -112,8 +112,9 @@ TEST(EchoDeadlockRules, ASleeperIsFreeIfItWaitsForAnyNodeThatMayWake) {
   node.wait_for(std::array<NodeId, 1>{0});
   node.start(middle, out);
   // Node 9 is awake. 0 and 1 wait for each other, and 5 for them; 2 waits for them or, through 3, for 9.
-  node.on(middle, 0, EchoDeadlock::NotedEcho{{.wave = wave(1, 1), .sum = 1}, {0, {{0, {1}}, {5, {0}}}}}, out);
-  node.on(middle, 2, EchoDeadlock::NotedEcho{{.wave = wave(1, 1)}, {0, {{2, {1, 3}}, {3, {9}}}}}, out);
+  node.on(middle, 0, EchoDeadlock::CarrierEcho{{.wave = wave(1, 1), .sum = 1}, {0, {{0, {1}}, {5, {0}}}}},
+          out);
+  node.on(middle, 2, EchoDeadlock::CarrierEcho{{.wave = wave(1, 1)}, {0, {{2, {1, 3}}, {3, {9}}}}}, out);
   EXPECT_THAT(out.findings.deadlocked, testing::Optional(ElementsAre(0, 1, 5)));
   EXPECT_FALSE(out.terminated);
 }

@@ -19,7 +19,7 @@ class DearestRun {
   enum class Stage : std::uint8_t { idle, waiting, inside, done };
 
   struct World {
-    std::vector<Maekawa> machines{nodes, Maekawa({})};
+    std::vector<Maekawa> machines{nodes, Maekawa()};
     std::array<Stage, nodes> stages{};
     std::array<std::vector<Maekawa::Message>, std::size_t{nodes} * nodes> channels;
     TACET_FIELDS(machines, stages, channels);

@@ -12,7 +12,7 @@ std::span<const Algorithm<Maekawa>> Maekawa::variants() {
       {{"maekawa",
         "ask a quorum of Q nodes: 3Q messages, and more under contention",
         {.fifo = true, .quorums = true}},
-       [](const Site&) { return Maekawa(Rules{}); }},
+       [](const Site&) { return Maekawa(); }},
   };
   return all;
 }
@@ -83,7 +83,7 @@ void Maekawa::yield(NodeId arbiter, Answer& answer, Out& out) {
 
 // GRANT if the vote is free, and FAIL if an earlier request has it or waits for it. Otherwise this request is
 // the earliest: INQUIRE, unless that has been done for the one that it displaces, which by Sanders' rule gets
-// FAIL.
+// FAIL. Without that, it may keep votes that the new head needs, for ever.
 void Maekawa::on(const Site& /*site*/, NodeId from, const Request& request, Out& out) {
   clock_ = std::max(clock_, request.stamp);
   const Ticket ticket{request.stamp, from};
@@ -95,7 +95,7 @@ void Maekawa::on(const Site& /*site*/, NodeId from, const Request& request, Out&
     out.send(from, Fail{});
   } else if (!inquiring) {
     out.send(vote_->node, Inquire{});
-  } else if (rules_.fail_displaced) {
+  } else {
     out.note("displacement");
     out.send(queue_[1].node, Fail{});
   }

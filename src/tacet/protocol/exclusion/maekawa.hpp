@@ -37,13 +37,6 @@ class Maekawa {
   using Message = std::variant<Request, Grant, Release, Fail, Inquire, Yield>;
   using Out = exclusion::Out<Message>;
 
-  struct Rules {
-    // Sanders: a request that loses the head of an arbiter's queue gets FAIL. Without this, it may keep votes
-    // that the new head needs, for ever.
-    bool fail_displaced = true;
-  };
-
-  explicit Maekawa(Rules rules) : rules_(rules) {}
   static std::span<const Algorithm<Maekawa>> variants();
 
   // The requester.
@@ -71,7 +64,6 @@ class Maekawa {
   void yield(NodeId arbiter, Answer& answer, Out& out);
   void vote_for_head(Out& out);
 
-  Rules rules_;
   Stamp clock_;  // The highest stamp seen.
 
   std::vector<Answer> answers_;  // One for each member of the quorum, while this node waits.

@@ -8,9 +8,11 @@
 namespace tacet::exclusion {
 namespace {
 
+// The paper's RN[node] or LN[node].
 Stamp& number_of(SuzukiKasami::Numbers& numbers, NodeId node) {
-  const auto place = std::ranges::lower_bound(numbers, node, {}, &Ticket::node);
-  return (place != numbers.end() && place->node == node ? place : numbers.insert(place, {{}, node}))->stamp;
+  auto place = std::ranges::lower_bound(numbers, node, {}, &Ticket::node);
+  if (place == numbers.end() || place->node != node) place = numbers.insert(place, {Stamp{}, node});
+  return place->stamp;
 }
 
 }  // namespace

@@ -4,12 +4,19 @@
 
 namespace tacet::faulty {
 
-std::span<const exclusion::Algorithm<exclusion::Maekawa>> maekawa_1985();
+// Maekawa without Sanders' rule: a request that loses the head of an arbiter's queue is not told.
+class Maekawa1985 : public exclusion::Maekawa {
+ public:
+  static std::span<const Algorithm<Maekawa1985>> variants();
+
+  using Maekawa::on;
+  void on(const Site& site, NodeId from, const Request& request, Out& out);
+};
 
 // As exclusion::for_each_machine, and then the known-faulty algorithms.
 inline void for_each_exclusion_machine(auto&& visit) {
   exclusion::for_each_machine(visit);
-  visit(maekawa_1985());
+  visit(Maekawa1985::variants());
 }
 
 }  // namespace tacet::faulty

@@ -5,9 +5,38 @@
 
 namespace tacet::faulty {
 
-std::span<const termination::Algorithm<termination::EchoTime>> echo_time_unrestrained();
-std::span<const termination::Algorithm<termination::EchoPriority>> echo_priority_unrestrained();
-std::span<const termination::Algorithm<termination::EchoDynamic>> echo_dynamic_as_printed();
+// Each of these is a sound machine with one safeguard taken away.
+
+// No restart rule: an initiator may take revenge as soon as it is disengaged (section 5).
+class EchoTimeUnrestrained : public termination::EchoTime {
+ public:
+  EchoTimeUnrestrained() : EchoTime({.always_flood = true}) {}
+  static std::span<const Algorithm<EchoTimeUnrestrained>> variants();
+
+  using EchoTime::on;
+  void on(const Site& site, NodeId from, const termination::Query& query, Out& out) {
+    EchoTime::on(site, from, query, out);
+    restrained_ = false;
+  }
+};
+
+// A node does not leave the next round to a higher one.
+class EchoPriorityUnrestrained : public termination::EchoPriority {
+ public:
+  static std::span<const Algorithm<EchoPriorityUnrestrained>> variants();
+
+  bool may_start(const Site& /*site*/) const { return at_rest(); }
+};
+
+// As in section 7, a node that has echoed does nothing about a new link.
+class EchoDynamicAsPrinted : public termination::EchoDynamic {
+ public:
+  static std::span<const Algorithm<EchoDynamicAsPrinted>> variants();
+
+  void link_up(const Site& site, NodeId peer, Out& out) {
+    if (stopped() || wave().engaged) EchoDynamic::link_up(site, peer, out);
+  }
+};
 
 // Every machine in termination's catalogue, and then the known-faulty algorithms.
 inline void for_each_termination_machine(auto&& visit) {
@@ -15,9 +44,9 @@ inline void for_each_termination_machine(auto&& visit) {
   termination::for_each_model_machine(visit);
   visit(termination::EchoTimeAsPrinted::variants());
   visit(termination::EchoPriorityAsPrinted::variants());
-  visit(echo_time_unrestrained());
-  visit(echo_priority_unrestrained());
-  visit(echo_dynamic_as_printed());
+  visit(EchoTimeUnrestrained::variants());
+  visit(EchoPriorityUnrestrained::variants());
+  visit(EchoDynamicAsPrinted::variants());
 }
 
 }  // namespace tacet::faulty

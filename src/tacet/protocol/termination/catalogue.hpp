@@ -12,7 +12,7 @@
 #include "tacet/protocol/termination/echo_link_counters.hpp"
 #include "tacet/protocol/termination/echo_priority.hpp"
 #include "tacet/protocol/termination/echo_snapshot.hpp"
-#include "tacet/protocol/termination/echo_time.hpp"
+#include "tacet/protocol/termination/echo_time_variants.hpp"
 #include "tacet/protocol/termination/vector_counter.hpp"
 
 namespace tacet::termination {

@@ -7,7 +7,7 @@
 namespace tacet::termination {
 namespace {
 
-using Sleeper = DeadlockRider::Sleeper;
+using Sleeper = DeadlockPiggyback::Sleeper;
 
 // Strikes out each sleeper that waits for a node which is awake or struck out, and returns those left.
 std::vector<NodeId> reduce(const std::vector<Sleeper>& sleepers) {
@@ -33,23 +33,23 @@ std::vector<NodeId> reduce(const std::vector<Sleeper>& sleepers) {
 
 }  // namespace
 
-template class EchoLayer<DeadlockRider>;
+template class EchoLayer<DeadlockPiggyback>;
 
-void DeadlockRider::received(NodeId from, Tag tag, Findings& findings) {
-  LinkCounterRider::received(from, tag, findings);
+void DeadlockPiggyback::received(NodeId from, Tag tag, Findings& findings) {
+  LinkCounterPiggyback::received(from, tag, findings);
   undisturbed_ = false;
 }
 
-void DeadlockRider::enter(const Site& /*site*/, const Wave& /*wave*/, Findings& /*findings*/) {
+void DeadlockPiggyback::enter(const Site& /*site*/, const Wave& /*wave*/, Findings& /*findings*/) {
   undisturbed_ = true;
   sleepers_.clear();
 }
 
-void DeadlockRider::absorb(const Note& note) {
-  sleepers_.insert(sleepers_.end(), note.sleepers.begin(), note.sleepers.end());
+void DeadlockPiggyback::absorb(const Payload& payload) {
+  sleepers_.insert(sleepers_.end(), payload.sleepers.begin(), payload.sleepers.end());
 }
 
-std::vector<Sleeper> DeadlockRider::take_sleepers(const Site& site) {
+std::vector<Sleeper> DeadlockPiggyback::take_sleepers(const Site& site) {
   if (std::exchange(undisturbed_, false)) {
     const std::span<const NodeId> peers = waits_for_ ? *waits_for_ : site.neighbours;
     sleepers_.push_back({site.self, {peers.begin(), peers.end()}});
@@ -57,7 +57,7 @@ std::vector<Sleeper> DeadlockRider::take_sleepers(const Site& site) {
   return std::exchange(sleepers_, {});
 }
 
-bool DeadlockRider::conclude(const Site& site, Findings& findings) {
+bool DeadlockPiggyback::conclude(const Site& site, Findings& findings) {
   findings.deadlocked = reduce(take_sleepers(site));
   return true;
 }

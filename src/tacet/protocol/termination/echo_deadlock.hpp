@@ -11,14 +11,14 @@ namespace tacet::termination {
 // on. A passive node waits for a message from any one of a set of neighbours. Echoes collect the waits of the
 // nodes that no message stirred in mid-wave; link counters see to it that none from another such node is
 // still on its way. Those among them that wait only for each other are deadlocked.
-class DeadlockRider : public LinkCounterRider {
+class DeadlockPiggyback : public LinkCounterPiggyback {
  public:
   struct Sleeper {
     NodeId node = 0;
     std::vector<NodeId> waits_for;
     TACET_FIELDS(node, waits_for);
   };
-  struct Note {
+  struct Payload {
     std::int64_t after = 0;
     std::vector<Sleeper> sleepers;
     TACET_FIELDS(after, sleepers);
@@ -27,9 +27,9 @@ class DeadlockRider : public LinkCounterRider {
   void wait_for(std::span<const NodeId> peers) { waits_for_.emplace(peers.begin(), peers.end()); }
   void received(NodeId from, Tag tag, Findings& findings);
   void enter(const Site& site, const Wave& wave, Findings& findings);
-  Note query_note(NodeId to) const { return {sent_to[to]}; }
-  Note echo_note(const Site& site, NodeId to) { return {sent_to[to], take_sleepers(site)}; }
-  void absorb(const Note& note);
+  Payload query_payload(NodeId to) const { return {sent_to[to]}; }
+  Payload echo_payload(const Site& site, NodeId to) { return {sent_to[to], take_sleepers(site)}; }
+  void absorb(const Payload& payload);
   bool conclude(const Site& site, Findings& findings);
 
  private:
@@ -45,13 +45,13 @@ class DeadlockRider : public LinkCounterRider {
   TACET_FIELDS(sent_to, received_from, waits_for_, undisturbed_, sleepers_);
 };
 
-extern template class EchoLayer<DeadlockRider>;
+extern template class EchoLayer<DeadlockPiggyback>;
 
-class EchoDeadlock : public EchoLayer<DeadlockRider> {
+class EchoDeadlock : public EchoLayer<DeadlockPiggyback> {
  public:
   static std::span<const Algorithm<EchoDeadlock>> variants();
 
-  void wait_for(std::span<const NodeId> peers) { rider_.wait_for(peers); }
+  void wait_for(std::span<const NodeId> peers) { piggyback_.wait_for(peers); }
 };
 
 }  // namespace tacet::termination

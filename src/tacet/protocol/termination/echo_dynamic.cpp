@@ -4,20 +4,20 @@
 
 namespace tacet::termination {
 
-template class EchoLayer<CensusRider>;
+template class EchoLayer<CensusPiggyback>;
 
-NoTag CensusRider::sent(NodeId to) {
+NoTag CensusPiggyback::sent(NodeId to) {
   balance.add(to, 1);
   return {};
 }
 
-void CensusRider::received(NodeId from, Tag /*tag*/, Findings& /*findings*/) {
+void CensusPiggyback::received(NodeId from, Tag /*tag*/, Findings& /*findings*/) {
   balance.add(from, -1);
   active = true;
 }
 
-bool CensusRider::conclude(const Site& site, Findings& findings) {
-  const NodeId reached = echo_note(site, no_node).nodes;
+bool CensusPiggyback::conclude(const Site& site, Findings& findings) {
+  const NodeId reached = echo_payload(site, no_node).nodes;
   if (reached < site.size) findings.cut_off = reached;
   // A node that loses its last link ends its wave in the same step, passive or not.
   return !active;
@@ -40,14 +40,16 @@ std::span<const Algorithm<EchoDynamic>> EchoDynamic::variants() {
   return all;
 }
 
-// Section 7: a node that is engaged sends a query along a new link.
+// Section 7: a node that is engaged sends a query along a new link. The paper says nothing of one that has
+// echoed. There, doing nothing either blocks the wave or lets a green node reach a white one, against
+// lemma 3.
 void EchoDynamic::link_up(const Site& site, NodeId peer, Out& out) {
   if (stopped()) {
     repeat_answer(peer, out);
   } else if (wave().engaged) {
     out.note("wave extended");
-    step(site, out, [&](auto& inner) { waves_.extend(peer, inner); });
-  } else if (waves_.clock().exists() && policy_.restart_on_late_link) {
+    step(site, out, [&](auto& inner) { inner.send(peer, Query{waves_.clock()}); });
+  } else if (waves_.clock().exists()) {
     restart(site, out);
   }
 }
@@ -55,8 +57,8 @@ void EchoDynamic::link_up(const Site& site, NodeId peer, Out& out) {
 // Both ends forget the link's traffic. That writes off the messages lost with it, and lets a node leave
 // without handing its counter to another.
 void EchoDynamic::link_down(const Site& site, NodeId peer, Out& out) {
-  const std::int64_t share = rider_.balance[peer];
-  rider_.balance.add(peer, -share);
+  const std::int64_t share = piggyback_.balance[peer];
+  piggyback_.balance.add(peer, -share);
   waves_.count(-share, 0);
   restart(site, out);
 }
@@ -72,7 +74,7 @@ void EchoDynamic::control_lost(const Site& site, NodeId peer, Out& out) {
 
 // Section 7: the sender corrects S, as if the message had come back to it.
 void EchoDynamic::basic_lost(const Site& /*site*/, NodeId peer, Out& /*out*/) {
-  rider_.balance.add(peer, -1);
+  piggyback_.balance.add(peer, -1);
   waves_.count(0, 1);
 }
 
@@ -80,7 +82,7 @@ void EchoDynamic::basic_lost(const Site& /*site*/, NodeId peer, Out& /*out*/) {
 void EchoDynamic::restart(const Site& site, Out& out) {
   step(site, out, [&](auto& inner) {
     inner.note("restart");
-    waves_.initiate(site, inner);
+    return waves_.initiate(site, inner);
   });
 }
 

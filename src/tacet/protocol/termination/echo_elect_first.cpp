@@ -54,7 +54,7 @@ void EchoElectFirst::start(const Site& site, Out& out) {
   }
 }
 
-void EchoElectFirst::on_ballot(const Site& site, NodeId from, const Election::Message& message, Out& out) {
+void EchoElectFirst::on_election(const Site& site, NodeId from, const Election::Message& message, Out& out) {
   Election::Out step;
   election_.receive(site, from, message, step);
   follow(site, step, out);
@@ -70,7 +70,7 @@ void EchoElectFirst::follow(const Site& site, const Election::Out& step, Out& ou
   pass_messages(step, out);
   if (!step.elected) return;
   EchoTime::Out first_wave;
-  waves_.initiate(site, first_wave);
+  waves_.conclude(site, waves_.initiate(site, first_wave), first_wave);
   pass_on(first_wave, out);
 }
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "tacet/protocol/termination/echo_time.hpp"
+#include "tacet/protocol/termination/echo_time_variants.hpp"
 #include "tacet/protocol/termination/election.hpp"
 
 namespace tacet::termination {
@@ -23,7 +23,7 @@ class EchoElectFirst {
   template <class Kind>
   void on(const Site& site, NodeId from, const Kind& message, Out& out) {
     if constexpr (std::is_constructible_v<Election::Message, Kind>) {
-      on_ballot(site, from, message, out);
+      on_election(site, from, message, out);
     } else {
       on_wave(site, from, message, out);
     }
@@ -39,7 +39,7 @@ class EchoElectFirst {
   WaveView wave() const { return waves_.wave(); }
 
  private:
-  void on_ballot(const Site& site, NodeId from, const Election::Message& message, Out& out);
+  void on_election(const Site& site, NodeId from, const Election::Message& message, Out& out);
   void on_wave(const Site& site, NodeId from, const EchoTime::Message& message, Out& out);
   void follow(const Site& site, const Election::Out& step, Out& out);
 

@@ -4,7 +4,7 @@
 
 namespace tacet::termination {
 
-template class EchoLayer<LinkCounterRider>;
+template class EchoLayer<LinkCounterPiggyback>;
 
 std::int64_t LinkCounts::operator[](NodeId peer) const {
   const auto found = counts_.find(peer);
@@ -17,12 +17,12 @@ void LinkCounts::add(NodeId peer, std::int64_t amount) {
   if (count == 0) counts_.erase(peer);
 }
 
-NoTag LinkCounterRider::sent(NodeId to) {
+NoTag LinkCounterPiggyback::sent(NodeId to) {
   sent_to.add(to, 1);
   return {};
 }
 
-void LinkCounterRider::received(NodeId from, Tag /*tag*/, Findings& /*findings*/) {
+void LinkCounterPiggyback::received(NodeId from, Tag /*tag*/, Findings& /*findings*/) {
   received_from.add(from, 1);
 }
 
@@ -39,8 +39,8 @@ std::span<const Algorithm<EchoLinkCounters>> EchoLinkCounters::variants() {
 void EchoLinkCounters::tally(const Site& /*site*/, NodeId peer, std::uint64_t sent, std::uint64_t received,
                              Out& /*out*/) {
   waves_.count(static_cast<std::int64_t>(sent), static_cast<std::int64_t>(received));
-  rider_.sent_to.add(peer, static_cast<std::int64_t>(sent));
-  rider_.received_from.add(peer, static_cast<std::int64_t>(received));
+  piggyback_.sent_to.add(peer, static_cast<std::int64_t>(sent));
+  piggyback_.received_from.add(peer, static_cast<std::int64_t>(received));
 }
 
 }  // namespace tacet::termination

@@ -23,8 +23,8 @@ class LinkCounts {
 
 // Mattern's section 7: a control message says how many basic messages went over its link before it, and waits
 // until that many have arrived. So a wave fails only if a basic message is received while it runs.
-struct LinkCounterRider : PlainRider {
-  struct Note {
+struct LinkCounterPiggyback : PlainPiggyback {
+  struct Payload {
     std::int64_t after = 0;
     TACET_FIELDS(after);
   };
@@ -35,17 +35,17 @@ struct LinkCounterRider : PlainRider {
 
   Tag sent(NodeId to);
   void received(NodeId from, Tag tag, Findings& findings);
-  Note query_note(NodeId to) const { return {sent_to[to]}; }
-  Note echo_note(const Site& /*site*/, NodeId to) const { return query_note(to); }
-  bool accepts(NodeId from, const Wave& /*wave*/, const auto& note) const {
-    return received_from[from] >= note.after;
+  Payload query_payload(NodeId to) const { return {sent_to[to]}; }
+  Payload echo_payload(const Site& /*site*/, NodeId to) const { return query_payload(to); }
+  bool accepts(NodeId from, const Wave& /*wave*/, const auto& payload) const {
+    return received_from[from] >= payload.after;
   }
 };
 
-extern template class EchoLayer<LinkCounterRider>;
+extern template class EchoLayer<LinkCounterPiggyback>;
 
 // One initiator needs at most 2e(m + 1) control messages, for m basic ones.
-class EchoLinkCounters : public EchoLayer<LinkCounterRider> {
+class EchoLinkCounters : public EchoLayer<LinkCounterPiggyback> {
  public:
   static std::span<const Algorithm<EchoLinkCounters>> variants();
 

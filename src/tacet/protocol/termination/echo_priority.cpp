@@ -17,10 +17,11 @@ std::span<const Algorithm<EchoPriority>> EchoPriority::variants() {
 }
 
 // Section 7: no new wave while a higher one is on its way here.
-bool EchoPriority::may_start(const Site& site) const {
-  const bool outranked = policy_.defer_to_higher_nodes && clock_.initiator > site.self;
-  return !engaged() && highest_ == clock_ && !outranked && !informed_;
-}
+bool EchoPriority::at_rest() const { return !engaged_ && highest_ == clock_ && !informed_; }
+
+// Rounds outrank priorities, so a node that has echoed could beat the wave of a higher node with a new round,
+// and be beaten in turn, for ever. So it leaves the next round to the higher node.
+bool EchoPriority::may_start(const Site& site) const { return at_rest() && clock_.initiator <= site.self; }
 
 void EchoPriority::start(const Site& site, Out& out) {
   out.begin_wave();
@@ -35,7 +36,7 @@ void EchoPriority::on(const Site& site, NodeId from, const Query& query, Out& ou
     repel(from, out);
   } else {
     learn_of(query.wave, out);
-    if (engaged()) {
+    if (engaged_) {
       out.note("collision");
       waiting_.push_back(from);
     } else {  // Lines 1 to 7: a primary query.
@@ -56,13 +57,15 @@ void EchoPriority::repel(NodeId peer, Out& out) const {
   out.send(peer, Echo{.highest = highest_, .repelled = true});
 }
 
-// Lines 4 to 6, when `heard` links have already brought this wave's query.
+// Lines 4 to 6, when `heard` links have already brought this wave's query. A terminal node (lines 1 and 2)
+// has then heard from every link. ACCU and COM are clear, since the last wave ended.
 void EchoPriority::join_highest(const Site& site, NodeId pred, NodeId heard, Out& out) {
   clock_ = highest_;
   pred_ = pred;
-  missing_ = degree(site) - heard;
+  n_ = heard;
+  engaged_ = true;
   flood(site, pred, Query{clock_}, out);
-  if (!engaged()) complete(site, out);
+  if (n_ == degree(site)) complete(site, out);
 }
 
 // Lines 10 to 12.
@@ -76,12 +79,13 @@ void EchoPriority::on(const Site& site, NodeId /*from*/, const Echo& echo, Out& 
 
 // Lines 13 and 14.
 void EchoPriority::check_completed(const Site& site, Out& out) {
-  ensure(engaged(), "a wave crosses each link once in each direction");
-  if (--missing_ == 0) complete(site, out);
+  ensure(engaged_, "a wave crosses each link once in each direction");
+  if (++n_ == degree(site)) complete(site, out);
 }
 
 // Lines 15 to 19, and then the queries that were deferred.
 void EchoPriority::complete(const Site& site, Out& out) {
+  engaged_ = false;
   const Echo result{.highest = highest_,
                     .stirred = std::exchange(com_, false),
                     .repelled = std::exchange(repelled_, false),

@@ -17,12 +17,6 @@ namespace tacet::termination {
 // of, engaged or not.
 class EchoPriority : public CountsByTally<EchoPriority> {
  public:
-  struct Policy {
-    // Rounds outrank priorities, so a node that has echoed could beat the wave of a higher node with a new
-    // round, and be beaten in turn, for ever. So it leaves the next round to the higher node.
-    bool defer_to_higher_nodes = true;
-  };
-
   struct Echo {
     static constexpr std::string_view kind = "echo";
     [[no_unique_address]] Wave highest;
@@ -34,8 +28,6 @@ class EchoPriority : public CountsByTally<EchoPriority> {
   using Message = std::variant<Query, Echo, Done>;
   using Out = termination::Out<Message>;
 
-  EchoPriority() = default;
-  explicit EchoPriority(Policy policy) : policy_(policy) {}
   static std::span<const Algorithm<EchoPriority>> variants();
 
   bool may_start(const Site& site) const;
@@ -48,14 +40,16 @@ class EchoPriority : public CountsByTally<EchoPriority> {
   void tally(const Site& /*site*/, NodeId /*peer*/, std::uint64_t sent, std::uint64_t received,
              Out& /*out*/) {
     s_ += static_cast<std::int64_t>(sent - received);
-    com_ = com_ || (received > 0 && engaged());
+    com_ = com_ || (received > 0 && engaged_);
   }
   void idle(const Site& /*site*/, Out& /*out*/) {}
 
-  WaveView wave() const { return clock_.view(pred_, engaged()); }
+  WaveView wave() const { return clock_.view(pred_, engaged_); }
+
+ protected:
+  bool at_rest() const;
 
  private:
-  bool engaged() const { return missing_ > 0; }
   void learn_of(Wave wave, Out& out);
   void repel(NodeId peer, Out& out) const;
   void join_highest(const Site& site, NodeId pred, NodeId heard, Out& out);
@@ -66,20 +60,21 @@ class EchoPriority : public CountsByTally<EchoPriority> {
   [[no_unique_address]] Wave clock_;
   NodeId pred_ = no_node;
   [[no_unique_address]] Wave highest_;
-  // |NEIGHBORS| - N: the links yet to be heard from.
-  NodeId missing_ = 0;
+  // N: the links heard from.
+  NodeId n_ = 0;
   std::int64_t s_ = 0;
   std::int64_t accu_ = 0;
   // The senders of deferred queries, all of the highest wave. A query waits here and not in its channel,
   // where on a FIFO link it would block the echo behind it.
   std::vector<NodeId> waiting_;
+  // "ENGAGER != 0"
+  bool engaged_ = false;
   bool com_ = false;
   bool repelled_ = false;
   bool informed_ = false;
-  Policy policy_;
 
  public:
-  TACET_FIELDS(clock_, highest_, pred_, missing_, s_, accu_, com_, repelled_, waiting_, informed_);
+  TACET_FIELDS(clock_, highest_, pred_, n_, engaged_, s_, accu_, com_, repelled_, waiting_, informed_);
 };
 
 }  // namespace tacet::termination

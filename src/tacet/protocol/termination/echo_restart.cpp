@@ -5,7 +5,7 @@
 
 #include "tacet/base/error.hpp"
 #include "tacet/base/random.hpp"
-#include "tacet/protocol/termination/echo_time.hpp"
+#include "tacet/protocol/termination/echo_time_variants.hpp"
 
 namespace tacet::termination {
 namespace {
@@ -19,20 +19,17 @@ Ticks rest_after(std::uint8_t losses, NodeId self) {
 
 }  // namespace
 
-void EchoTime::start(const Site& site, Out& out) {
-  const bool must_ask = policy_.restart == Restart::ask || policy_.restart == Restart::elect_on_tree;
-  if (must_ask && pred_ != no_node) {
-    claim(site, site.self, out);
-  } else {
-    initiate(site, out);
-  }
+auto EchoTime::initiate_or_ask(const Site& site, Out& out) -> Outcome {
+  const bool must_ask = restart_ == Restart::ask || restart_ == Restart::elect_on_tree;
+  if (!must_ask || pred_ == no_node) return initiate(site, out);
+  claim(site, site.self, out);
+  return Outcome::none;
 }
 
-// Another node's newer wave has arrived, and is about to be joined.
-void EchoTime::restrain(const Site& site, Out& out) {
-  const bool extinguished = engaged() && pred_ == no_node;  // Line 3.
+// This node has joined another's wave, which may have extinguished its own.
+void EchoTime::restrain(const Site& site, bool extinguished, Out& out) {
   if (extinguished) out.note("extinction");
-  switch (policy_.restart) {
+  switch (restart_) {
     case Restart::eliminate:
     case Restart::wake_up:
       restrained_ = true;
@@ -48,14 +45,13 @@ void EchoTime::restrain(const Site& site, Out& out) {
         out.set_timer(rest_after(losses_, site.self));
       }
       break;
-    case Restart::at_once:
-      break;
   }
 }
 
 // This node's wave has won, and found that work may remain.
 void EchoTime::after_failure(const Site& site, Out& out) {
-  if (policy_.restart == Restart::wake_up) flood(site, no_node, WakeUp{clock_}, out);
+  out.note("failed wave");
+  if (restart_ == Restart::wake_up) flood(site, no_node, WakeUp{clock_}, out);
   if (claimant_ != no_node) serve_claim(site, out);
 }
 
@@ -80,18 +76,18 @@ void EchoTime::claim(const Site& site, NodeId claimant, Out& out) {
   restrained_ = true;
   if (pred_ != no_node) {
     out.send(pred_, Ask{clock_});
-  } else if (!engaged()) {
+  } else if (!engaged_) {
     serve_claim(site, out);
   }
 }
 
 // The winner tests on the claimant's behalf, or hands its place down the path that the claim came up.
 void EchoTime::serve_claim(const Site& site, Out& out) {
-  if (policy_.restart == Restart::elect_on_tree && claimant_ != site.self) {
+  if (restart_ == Restart::elect_on_tree && claimant_ != site.self) {
     out.send(claimant_, Grant{});
   } else {
     out.note("request served");
-    initiate(site, out);
+    conclude(site, initiate(site, out), out);
   }
 }
 

@@ -4,14 +4,14 @@
 
 namespace tacet::termination {
 
-template class EchoLayer<SnapshotRider>;
+template class EchoLayer<SnapshotPiggyback>;
 
-Stamp SnapshotRider::sent(NodeId to) {
+Stamp SnapshotPiggyback::sent(NodeId to) {
   sent_.add(to, 1);
   return recorded_;
 }
 
-void SnapshotRider::received(NodeId from, Tag tag, Findings& findings) {
+void SnapshotPiggyback::received(NodeId from, Tag tag, Findings& findings) {
   record(tag, findings);
   received_.add(from, 1);
   if (tag < recorded_) {
@@ -20,12 +20,12 @@ void SnapshotRider::received(NodeId from, Tag tag, Findings& findings) {
   }
 }
 
-void SnapshotRider::enter(const Site& /*site*/, const Wave& wave, Findings& findings) {
+void SnapshotPiggyback::enter(const Site& /*site*/, const Wave& wave, Findings& findings) {
   record(wave.round, findings);
 }
 
 // A snapshot begins only when the last is complete, so no node ever skips one.
-void SnapshotRider::record(Stamp snapshot, Findings& findings) {
+void SnapshotPiggyback::record(Stamp snapshot, Findings& findings) {
   if (snapshot <= recorded_) return;
   recorded_ = snapshot;
   sent_before_ = sent_;
@@ -33,11 +33,11 @@ void SnapshotRider::record(Stamp snapshot, Findings& findings) {
   findings.record = true;
 }
 
-bool SnapshotRider::accepts(NodeId from, const Wave& wave, const Note& note) const {
-  return (wave.round > recorded_ ? received_ : received_before_)[from] >= note.after;
+bool SnapshotPiggyback::accepts(NodeId from, const Wave& wave, const Payload& payload) const {
+  return (wave.round > recorded_ ? received_ : received_before_)[from] >= payload.after;
 }
 
-bool SnapshotRider::conclude(const Site& /*site*/, Findings& findings) {
+bool SnapshotPiggyback::conclude(const Site& /*site*/, Findings& findings) {
   findings.snapshot_complete = true;
   return true;
 }

@@ -8,17 +8,17 @@ namespace tacet::termination {
 // suggests it). Snapshots are numbered by the waves' rounds, so rival initiators share one. A basic message
 // is tagged with its sender's last snapshot: one from the future makes its receiver record first, and one
 // from the past was in transit. Link counters hold the wave back until all of those have arrived.
-class SnapshotRider : public PlainRider {
+class SnapshotPiggyback : public PlainPiggyback {
  public:
   using Tag = Stamp;
-  using Note = LinkCounterRider::Note;
+  using Payload = LinkCounterPiggyback::Payload;
 
   Tag sent(NodeId to);
   void received(NodeId from, Tag tag, Findings& findings);
   void enter(const Site& site, const Wave& wave, Findings& findings);
-  Note query_note(NodeId to) const { return {sent_before_[to]}; }
-  Note echo_note(const Site& /*site*/, NodeId to) const { return query_note(to); }
-  bool accepts(NodeId from, const Wave& wave, const Note& note) const;
+  Payload query_payload(NodeId to) const { return {sent_before_[to]}; }
+  Payload echo_payload(const Site& /*site*/, NodeId to) const { return query_payload(to); }
+  bool accepts(NodeId from, const Wave& wave, const Payload& payload) const;
   static bool conclude(const Site& site, Findings& findings);
 
  private:
@@ -35,9 +35,9 @@ class SnapshotRider : public PlainRider {
   TACET_FIELDS(recorded_, sent_, received_, sent_before_, received_before_);
 };
 
-extern template class EchoLayer<SnapshotRider>;
+extern template class EchoLayer<SnapshotPiggyback>;
 
-class EchoSnapshot : public EchoLayer<SnapshotRider> {
+class EchoSnapshot : public EchoLayer<SnapshotPiggyback> {
  public:
   static constexpr bool takes_snapshots = true;
   static std::span<const Algorithm<EchoSnapshot>> variants();

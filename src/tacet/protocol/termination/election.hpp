@@ -83,18 +83,18 @@ class Election {
   Link& link(const Site& site, NodeId peer) { return links_[link_to(site, peer)]; }
 
   bool awake_ = false;
-  bool finding_ = false;
-  std::uint8_t level_ = 0;
-  Weight fragment_;
-  // In the order of the neighbours, which is also that of the weights.
+  bool finding_ = false;    // With awake_, the paper's SN: Sleeping, Find or Found.
+  std::uint8_t level_ = 0;  // LN
+  Weight fragment_;         // FN
+  // SE, in the order of the neighbours, which is also that of the weights.
   std::vector<Link> links_;
   // Every link before this one is a branch or rejected.
   NodeId first_untried_ = 0;
-  NodeId towards_core_ = no_node;
-  NodeId testing_ = no_node;
-  NodeId reports_due_ = 0;
-  NodeId best_via_ = no_node;
-  Weight best_;
+  NodeId towards_core_ = no_node;  // in-branch
+  NodeId testing_ = no_node;       // test-edge
+  NodeId reports_due_ = 0;         // find-count
+  NodeId best_via_ = no_node;      // best-edge
+  Weight best_;                    // best-wt
   std::vector<std::pair<NodeId, Message>> waiting_;
 
  public:

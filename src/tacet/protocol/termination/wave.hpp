@@ -46,12 +46,9 @@ inline std::size_t link_to(const Site& site, NodeId peer) {
 
 // "send to NEIGHBORS - {except}"
 void flood(const Site& site, NodeId except, const auto& message, auto& out) {
-  // Stepping over the exception by arithmetic spares a branch that cannot be predicted.
-  const std::span<const NodeId> peers = site.neighbours;
-  std::size_t count = peers.size();
-  for (const NodeId peer : peers) count -= peer == except ? 1 : 0;
-  const NodeId gap = count == peers.size() ? no_node : except;
-  for (std::size_t i = 0; i < count; ++i) out.send(peers[i + (peers[i] >= gap ? 1 : 0)], message);
+  for (const NodeId neighbour : site.neighbours) {
+    if (neighbour != except) out.send(neighbour, message);
+  }
 }
 
 // Announces, the first time only, and tells every other neighbour. The paper leaves the verdict with the node

@@ -1,0 +1,58 @@
+#include "tacet/protocol/termination/echo_time_variants.hpp"
+
+namespace tacet::termination {
+namespace {
+
+template <EchoTime::Policy policy>
+EchoTime make(const Site& /*site*/) {
+  return EchoTime(policy);
+}
+
+}  // namespace
+
+static_assert(Machine<EchoTime> && Tallies<EchoTime> && ShowsWave<EchoTime>);
+static_assert(sizeof(EchoTime) <= 56 && sizeof(EchoTime::Message) <= 32, "ten million nodes must fit");
+
+std::span<const Algorithm<EchoTime>> EchoTime::variants() {
+  static constexpr Needs links{.links = true};
+  static constexpr Algorithm<EchoTime> all[] = {
+      {{"echo-time", "Mattern's first algorithm: newer waves extinguish older ones, and losers retire",
+        links},
+       make<Policy{}>},
+      {{"echo-time-ask", "echo-time whose losers may ask the winner for a test", links},
+       make<Policy{.restart = Restart::ask}>},
+      {{"echo-time-wake-up", "echo-time whose losers sleep until the winner wakes them", links},
+       make<Policy{.restart = Restart::wake_up}>},
+      {{"echo-time-backoff", "echo-time whose losers rest for a random, growing time", links},
+       make<Policy{.restart = Restart::back_off}>},
+      {{"echo-flag-free", "echo-time with a counter and no flag", links},
+       make<Policy{.criterion = Criterion::counter_alone}>},
+      {{"echo-synchronous", "echo-time with a flag and no counter", {.links = true, .synchronous = true}},
+       make<Policy{.criterion = Criterion::flag_alone}>},
+      {{"echo-tree-election", "echo-time whose next initiator is elected over the last wave's tree", links},
+       make<Policy{.restart = Restart::elect_on_tree}>},
+  };
+  return all;
+}
+
+auto EchoTime::initiate(const Site& site, Out& out) -> Outcome {
+  out.begin_wave();
+  children_ = {};
+  claimant_ = no_node;
+  restrained_ = false;
+  const Outcome outcome = start_wave(site, out);
+  forget_spent_wave();
+  return outcome;
+}
+
+// A primary query: another node's newer wave replaces the one that this node knew.
+auto EchoTime::join(const Site& site, NodeId from, const Query& query, Out& out) -> Outcome {
+  if (engaged_) out.note("collision");
+  children_ = {};
+  claimant_ = no_node;
+  const Outcome outcome = upon_query(site, from, query, out);
+  restrain(site, outcome == Outcome::extinguished, out);
+  return outcome;
+}
+
+}  // namespace tacet::termination
