@@ -11,6 +11,11 @@
 
 namespace tacet::sim {
 
+// A run needs what the simulator does not have, which is no fault of the protocol.
+struct Refusal : UsageError {
+  using UsageError::UsageError;
+};
+
 // Future events in order of time; events of the same tick come out in the order that they went in. An event
 // stays in one slot, and the slot freed last, which is still in the cache, is used first.
 template <class Event>
@@ -68,7 +73,7 @@ class EventQueue {
 
   [[gnu::noinline]] void grow() {
     if (size_ == Timetable::most_slots)
-      throw UsageError("more than 67 million messages would be in flight at once");
+      throw Refusal("more than 67 million messages would be in flight at once");
     graph::reserve_large(events_, size_ + 64);
     events_.resize(size_ + 64);
     while (slots_.size() < events_.size()) slots_.push_back(static_cast<Slot>(slots_.size()));

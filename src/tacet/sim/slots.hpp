@@ -10,17 +10,23 @@ namespace tacet::sim {
 template <class T>
 class Slots {
  public:
-  std::uint32_t put(T&& value) {
-    if (free_.empty()) {
-      free_.push_back(static_cast<std::uint32_t>(values_.size()));
+  // What is in the slot now is stale.
+  std::uint32_t reserve() {
+    if (free_.empty()) [[unlikely]] {
       values_.emplace_back();
+      return static_cast<std::uint32_t>(values_.size() - 1);
     }
     const std::uint32_t slot = free_.back();
     free_.pop_back();
+    return slot;
+  }
+  std::uint32_t put(T&& value) {
+    const std::uint32_t slot = reserve();
     values_[slot] = std::move(value);
     return slot;
   }
 
+  T& operator[](std::uint32_t slot) { return values_[slot]; }
   const T& operator[](std::uint32_t slot) const { return values_[slot]; }
 
   // Frees the slot. Its value is valid until the next put().

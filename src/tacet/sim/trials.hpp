@@ -29,6 +29,8 @@ struct Trials {
 struct Failure {
   std::uint64_t seed = 0;
   std::string cause;
+  // The last steps help to explain it.
+  bool with_schedule = false;
 };
 
 // Calls work(0) to work(count - 1) on up to `threads` threads (zero: every core), the caller's among them.

@@ -6,6 +6,7 @@
 
 #include "tacet/base/detail/names.hpp"
 #include "tacet/protocol/termination/catalogue.hpp"
+#include "tacet/sim/network.hpp"
 #include "tacet/study/analysis.hpp"
 #include "tacet/study/experiments.hpp"
 #include "tacet/study/termination_sweep.hpp"
@@ -113,7 +114,7 @@ Figure on_own_network(bool routed, const Options& options) {
   // About the same effort, whatever the size.
   const std::uint64_t trials =
       std::clamp<std::uint64_t>(100'000 / (graph.node_count() + graph.edge_count()), 3, 100);
-  const bool too_large = routed && !sim::detection::Routes::fit(graph);
+  const bool too_large = routed && !sim::Routes::fit(graph);
   return compare(
       {.id = routed ? "network-links" : "network-cluster",
        .title = routed ? "If control messages must follow its links"

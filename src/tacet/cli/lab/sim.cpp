@@ -22,15 +22,19 @@ std::vector<Algorithm> followed_by(std::vector<Algorithm> own, const std::vector
 
 }  // namespace
 
-Command sim_command(const std::vector<AnyProblem>& /*stated*/) {
+Command sim_command(const std::vector<AnyProblem>& stated) {
   Command command = sim_command();
   command.subcommands = {sim_mutex_command(sim::mutex_algorithms()),
                          sim_termination_command(sim::termination_algorithms())};
+  for (const AnyProblem& problem : stated) command.subcommands.push_back(sim_stated_command(problem, false));
   return command;
 }
 
-Command sim_command(const Simulated& own, const std::vector<AnyProblem>& /*stated*/) {
+Command sim_command(const Simulated& own, const std::vector<AnyProblem>& stated) {
+  if (stated.size() == 1 && own.locks.empty() && own.detectors.empty())
+    return sim_stated_command(stated[0], true);
   Command command = sim_command();
+  for (const AnyProblem& problem : stated) command.subcommands.push_back(sim_stated_command(problem, false));
   if (!own.locks.empty())
     command.subcommands.push_back(sim_mutex_command(followed_by(own.locks, sim::mutex_algorithms())));
   if (!own.detectors.empty()) {

@@ -49,11 +49,8 @@ void add_row(const Arguments& arguments, const sim::MutexAlgorithm& algorithm, c
   const std::string words =
       fmt::format("mutex --algorithm {} --nodes {} --load {} {}", algorithm.info.name, setup.nodes,
                   setup.load, sim::to_options(setup, algorithm.info.needs));
-  const auto [seed, command] = report.note(words, arguments.trials, result.first_failure);
-  if (arguments.traces.empty()) return;
-  model::Trace trace = sim::trace_mutex(algorithm, setup, seed);
-  trace.command = command;
-  write_traces(arguments.traces, trace);
+  report.note(words, arguments.trials, result.first_failure, arguments.traces,
+              [&](std::uint64_t seed) { return sim::trace_mutex(algorithm, setup, seed); });
 }
 
 int simulate(const Arguments& arguments) {
@@ -99,9 +96,7 @@ Command sim_mutex_command(std::vector<sim::MutexAlgorithm> algorithms) {
   command.option("--hold", "TIME", arguments.hold, "How long a node stays inside (default 1)");
   command.option("--delay-bound", "TIME", arguments.delay_bound,
                  "The longest delay that an implied reply allows for (default: the true one)");
-  choice_option(command, "--links", "kind of links", {"unordered", "fifo"},
-                "fifo or unordered (default: unordered if the algorithm allows)",
-                [&arguments](std::size_t index) { arguments.setup.fifo = index == 1; });
+  links_option(command, arguments.setup.fifo);
   command.option("--faults", "KIND,...", arguments.faults,
                  "leased-majority: none (default), all, or any of crashes, wipes, loss, partitions, pauses, "
                  "disks, drift");

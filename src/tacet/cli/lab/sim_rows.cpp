@@ -114,4 +114,19 @@ report::Table node_rows(const sim::TerminationAlgorithm& algorithm, const graph:
   return table;
 }
 
+void add_stated_fields(report::Row& row, const sim::StatedSetup& setup, const sim::Trials& trials,
+                       const sim::StatedResult& result) {
+  row.emplace_back("trials", trials.count);
+  row.emplace_back("violations", result.violations);
+  row.emplace_back("stuck", result.stuck);
+  row.emplace_back("endless", result.endless);
+  add_mean(row, "messages", result.messages);
+  add_mean(row, "inputs", result.inputs);
+  add_mean(row, "time", result.time);
+  if (setup.faults != Faults{}) add_mean(row, "faults", result.faults_struck);
+  row.emplace_back("sometimes", report::Object(result.sometimes.begin(), result.sometimes.end()));
+  row.emplace_back("by_type", per_trial(result.by_type, result.messages.count()));
+  row.emplace_back("events", per_trial(result.notes, result.messages.count()));
+}
+
 }  // namespace tacet::cli

@@ -54,20 +54,20 @@ void tell_overrides(const termination::Info& info, const sim::TerminationSetup& 
 void add_rows(const Arguments& arguments, const sim::TerminationAlgorithm& algorithm,
               const graph::Graph& graph, const sim::TerminationSetup& setup, SimReport& report) {
   const sim::TerminationResult result = sim::simulate_termination(algorithm, graph, setup, arguments.trials);
-  const auto [seed, command] = report.note(arguments_for(arguments, algorithm.info.name, setup),
-                                           arguments.trials, result.first_failure);
+  report.note(arguments_for(arguments, algorithm.info.name, setup), arguments.trials, result.first_failure,
+              arguments.traces, [&](std::uint64_t seed) {
+                model::Trace trace;
+                sim::run_termination(algorithm, graph, setup, seed, &trace);
+                trace.title += " on " + arguments.graph.substr(arguments.graph.rfind('/') + 1);
+                return trace;
+              });
   tell_overrides(algorithm.info, setup);
   if (arguments.per_node) {
+    const std::uint64_t seed = result.first_failure ? result.first_failure->seed : arguments.trials.seed;
     report.table = node_rows(algorithm, graph, result, sim::run_termination(algorithm, graph, setup, seed));
   } else {
     report.table.push_back(
         termination_row(algorithm, graph, sim::settle(setup, algorithm.info, graph), result));
-  }
-  if (!arguments.traces.empty()) {
-    model::Trace trace{.command = command};
-    sim::run_termination(algorithm, graph, setup, seed, &trace);
-    trace.title += " on " + arguments.graph.substr(arguments.graph.rfind('/') + 1);
-    write_traces(arguments.traces, trace);
   }
 }
 

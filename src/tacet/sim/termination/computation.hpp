@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "tacet/sim/termination/network.hpp"
+#include "tacet/sim/network.hpp"
 #include "tacet/sim/termination/setup.hpp"
 
 namespace tacet::sim::detection {

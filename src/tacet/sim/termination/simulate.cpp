@@ -95,9 +95,4 @@ TerminationOutcome run_termination(const TerminationAlgorithm& algorithm, const 
   return outcome;
 }
 
-std::string node_name(const graph::Graph& graph, NodeId node) {
-  return node < graph.node_count() ? graph.name(node)
-                                   : fmt::format("joined-{}", node - graph.node_count() + 1);
-}
-
 }  // namespace tacet::sim

@@ -8,7 +8,7 @@
 
 #include "tacet/sim/event_queue.hpp"
 #include "tacet/sim/fifo_links.hpp"
-#include "tacet/sim/termination/network.hpp"
+#include "tacet/sim/network.hpp"
 #include "tacet/sim/termination/setup.hpp"
 
 namespace tacet::sim::detection {

@@ -10,7 +10,7 @@
 #include "tacet/graph/graph.hpp"
 #include "tacet/machine/types.hpp"
 
-namespace tacet::sim::detection {
+namespace tacet::sim {
 
 // The hops between every two nodes of a graph.
 class Routes {
@@ -31,6 +31,8 @@ class Routes {
 class Network {
  public:
   Network(const graph::Graph& graph, bool random_ids, Random random);
+  // Without a graph, which leaves nothing to ask but sizes and positions.
+  explicit Network(NodeId nodes) : graph_(nullptr), size_(nodes) {}
   Network(const Network&) = delete;
   Network& operator=(const Network&) = delete;
 
@@ -60,6 +62,8 @@ class Network {
   }
 
   NodeId add_node();
+  // Changes only the neighbours of `node`.
+  void set_link(NodeId node, NodeId peer, bool up);
   void add_link(NodeId a, NodeId b);
   void remove_link(NodeId a, NodeId b);
 
@@ -83,4 +87,4 @@ class Network {
   std::vector<NodeId> positions_;
 };
 
-}  // namespace tacet::sim::detection
+}  // namespace tacet::sim

@@ -1,4 +1,4 @@
-#include "tacet/sim/termination/network.hpp"
+#include "tacet/sim/network.hpp"
 
 #include <fmt/core.h>
 
@@ -9,7 +9,7 @@
 #include "tacet/graph/builder.hpp"
 #include "tacet/graph/shape.hpp"
 
-namespace tacet::sim::detection {
+namespace tacet::sim {
 
 namespace {
 
@@ -79,6 +79,13 @@ NodeId Network::add_node() {
   return size_++;
 }
 
+void Network::set_link(NodeId node, NodeId peer, bool up) {
+  const auto before = neighbours(node);
+  std::vector<NodeId>& peers = changed_.try_emplace(node, before.begin(), before.end()).first->second;
+  std::erase(peers, peer);
+  if (up) peers.insert(std::ranges::lower_bound(peers, peer), peer);
+}
+
 void Network::add_link(NodeId a, NodeId b) {
   for (const auto& [node, peer] : {std::pair(a, b), std::pair(b, a)}) {
     std::vector<NodeId>& peers = own_neighbours(node);
@@ -108,4 +115,4 @@ std::vector<NodeId> Network::reach(NodeId start, std::pair<NodeId, NodeId> barre
   return reached;
 }
 
-}  // namespace tacet::sim::detection
+}  // namespace tacet::sim
