@@ -15,12 +15,13 @@ using namespace tacet;
 void start_from(net::View bytes) {
   lock::StateFile state = lock::decode_state(bytes);
   lease::Time now = lease::second;
-  lease::Effects out;
-  lease::LeasedMajority machine({}, state.stored, now);
-  machine.acquire(now, {.name = ""}, out);
+  lease::Out out;
+  lease::LeasedMajority machine({});
+  machine.on_restart(lease::site_at(now), state.stored, out);
+  machine.on(lease::site_at(now), lease::Ask{.name = ""}, out);
   for (int step = 0; step < 4; ++step, now += 30 * lease::second) {
-    machine.tick(now, out);
-    if (std::exchange(out.store, std::nullopt)) machine.stored(now, out);
+    machine.on_timer(lease::site_at(now), out);
+    if (std::exchange(out.stored, std::nullopt)) machine.on_stored(lease::site_at(now), out);
   }
   const net::Buffer again = lock::encode_state(state);
   ensure(lock::encode_state(lock::decode_state(again)) == again, "a state survives a second trip");

@@ -2,6 +2,7 @@
 // to fail.
 
 #include "tacet/lock/agent/between_agents.hpp"
+#include "tacet/machine/detail/step.hpp"
 #include "tacet/net/session.hpp"
 #include "tacet/protocol/lease/leased_majority.hpp"
 
@@ -40,23 +41,24 @@ void decode_local(View input) {
 // the time that passes, and then the message.
 void feed_machine(View input, bool has_state) {
   lease::Time now = lease::second;
-  lease::Effects out;
+  lease::Out out;
   const lease::Stored stored{.identity = 1, .joined = true, .ceiling = 100};
-  lease::LeasedMajority machine({.self = 0, .members = 3}, has_state ? stored : lease::Stored{}, now);
-  for (lease::Peer peer = 1; peer <= 3; ++peer) machine.link_up(now, peer, out);
-  machine.acquire(now, {.name = ""}, out);
-  machine.acquire(now, {.name = "", .wait = 0}, out);
+  lease::LeasedMajority machine({.self = 0, .members = 3});
+  machine.on_restart(lease::site_at(now), has_state ? stored : lease::Stored{}, out);
+  for (lease::Peer peer = 1; peer <= 3; ++peer) machine.link_up(lease::site_at(now), peer, out);
+  machine.on(lease::site_at(now), lease::Ask{.name = ""}, out);
+  machine.on(lease::site_at(now), lease::Ask{.name = "", .wait = 0}, out);
   for (wire::Reader in(input); !in.rest().empty();) {
-    const bool writing = out.store.has_value();
+    const bool writing = out.stored.has_value();
     out.clear();
-    if (writing) machine.stored(now, out);
+    if (writing) machine.on_stored(lease::site_at(now), out);
     const auto control = std::to_integer<unsigned>(in.take(1)[0]);
     now += (control / 3) * (control / 3) * lease::millisecond;
-    machine.tick(now, out);
+    machine.on_timer(lease::site_at(now), out);
     lock::BetweenAgents message;
     wire::decode(in, message);
     if (const auto* const own = std::get_if<lease::Message>(&message))
-      machine.receive(now, 1 + (control % 3), *own, out);
+      tacet::deliver(machine, lease::site_at(now), 1 + (control % 3), *own, out);
   }
 }
 

@@ -74,6 +74,8 @@ int tacet_lock_on_loss(tacet_lock* lock, void (*callback)(void* context), void* 
 
 /* Why this thread's latest call did not succeed. Valid until its next call. */
 const char* tacet_lock_error(void);
+/* 1 if that call failed on the contents of a key or state file, or on bytes that do not decode. */
+int tacet_lock_error_is_data(void);
 
 #ifdef __cplusplus
 }

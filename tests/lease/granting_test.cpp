@@ -184,7 +184,7 @@ TEST(LeaseGranting, AHandOverCostsTheSameWithAThousandWaiters) {
   ScriptedCluster cluster({});
   const std::uint64_t before = cluster.messages();
   int served = 0;
-  cluster.hosts.on_event = [&](NodeId host, const Event& event) {
+  cluster.hosts.on_event = [&](NodeId host, const Notice& event) {
     ++served;
     cluster.hosts.later(0, host, [&cluster, host, id = event.id] { cluster.release({host, id}); });
   };
@@ -195,18 +195,19 @@ TEST(LeaseGranting, AHandOverCostsTheSameWithAThousandWaiters) {
 }
 
 TEST(LeaseInput, RefusesWhatNoCorrectAgentOrClientSends) {
-  LeasedMajority agent({.members = 3}, {}, 0);
-  Effects out;
-  EXPECT_THROW(agent.acquire(0, {.name = "x", .lease = 61 * second}, out), UsageError);
-  EXPECT_THROW(agent.acquire(0, {.name = "x", .lease = 0}, out), UsageError);
-  EXPECT_THROW(agent.adopt(0, Ticket{.lease = second}, out), UsageError);
-  EXPECT_THROW(agent.receive(0, 1, Request{.lease = 61 * second}, out), PeerError);
-  EXPECT_THROW(agent.receive(0, 1, Request{.token = ~Token{0}, .lease = second}, out), PeerError);
-  EXPECT_THROW(agent.receive(0, 1, Request{.mode = Mode{7}, .lease = second}, out), PeerError);
-  EXPECT_THROW(agent.receive(0, 3, Vote{}, out), PeerError);
-  EXPECT_THROW(agent.receive(0, 3, Report{}, out), PeerError);
+  LeasedMajority agent({.members = 3});
+  Out out;
+  agent.on_start({}, out);
+  EXPECT_THROW(agent.on({}, Ask{.name = "x", .lease = 61 * second}, out), UsageError);
+  EXPECT_THROW(agent.on({}, Ask{.name = "x", .lease = 0}, out), UsageError);
+  EXPECT_THROW(agent.on({}, Adopt{Ticket{.lease = second}}, out), UsageError);
+  EXPECT_THROW(agent.on({}, 1, Request{.lease = 61 * second}, out), PeerError);
+  EXPECT_THROW(agent.on({}, 1, Request{.token = ~Token{0}, .lease = second}, out), PeerError);
+  EXPECT_THROW(agent.on({}, 1, Request{.mode = Mode{7}, .lease = second}, out), PeerError);
+  EXPECT_THROW(agent.on({}, 3, Vote{}, out), PeerError);
+  EXPECT_THROW(agent.on({}, 3, Report{}, out), PeerError);
   EXPECT_TRUE(out.sends.empty());
-  EXPECT_THROW(LeasedMajority({.members = 10}, {}, 0), UsageError);
+  EXPECT_THROW(LeasedMajority({.members = 10}), UsageError);
 }
 
 }  // namespace

@@ -42,7 +42,7 @@ class ScriptedCluster {
                .delay = options.delay,
                .fresh = options.fresh},
               random_) {
-    hosts.on_event = [this](NodeId host, const Event& event) {
+    hosts.on_event = [this](NodeId host, const Notice& event) {
       History& history = histories_[event.id];
       if (const Ticket* ticket = hosts.agent(host)->ticket(event.id)) history.ticket = *ticket;
       if (event.outcome == Outcome::extended) return;

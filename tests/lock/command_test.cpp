@@ -90,28 +90,28 @@ TEST_F(Command, KillingTheWrapperKillsEverythingBeforeTheNextEnters) {
   for (const long pid : pids) EXPECT_FALSE(is_alive(pid));
 }
 
-TEST_F(Command, KillingTheKeeperKillsEverythingToo) {
+TEST_F(Command, KillingTheSupervisorKillsEverythingToo) {
   write_file("worker", "echo $$ > worker.pid; " + until_go);
-  Process holder(lock(0, {"x", "-c", "echo $PPID > keeper; sh worker; true"}));
+  Process holder(lock(0, {"x", "-c", "echo $PPID > supervisor; sh worker; true"}));
   const long worker = await_number("worker.pid");
-  ::kill(await_number("keeper"), SIGKILL);
+  ::kill(await_number("supervisor"), SIGKILL);
   const Hold next = LockClient(socket(0)).acquire("x");
   EXPECT_FALSE(is_alive(worker));
   EXPECT_EQ(holder.wait(), 128 + SIGKILL);
 }
 
 TEST_F(Command, WhatSurvivesBothKeepsTheLockEvenAfterTheAgentRestarted) {
-  Process holder(lock(0, {"x", "-c", "(" + until_go + ") & echo $PPID > keeper; wait"}));
-  const long keeper = await_number("keeper");
+  Process holder(lock(0, {"x", "-c", "(" + until_go + ") & echo $PPID > supervisor; wait"}));
+  const long supervisor = await_number("supervisor");
   stop(0);
   start(0);
   ASSERT_TRUE(agents[0]->prints("took over"));
   ASSERT_TRUE(eventually([&] {
-    return read_file("/proc/" + std::to_string(keeper) + "/stat").find(") S") != std::string::npos;
+    return read_file("/proc/" + std::to_string(supervisor) + "/stat").find(") S") != std::string::npos;
   }));
   holder.signal(SIGSTOP);
   ASSERT_TRUE(eventually([&] { return is_stopped(holder.pid()); }));
-  ::kill(keeper, SIGKILL);
+  ::kill(supervisor, SIGKILL);
   holder.signal(SIGKILL);
   holder.wait();
   await_ready(0);
@@ -133,7 +133,7 @@ TEST_F(Command, OneThatStartsWhileItsAgentRestartsWaitsForIt) {
 
 TEST_F(Command, BackgroundWorkKeepsTheLockUnlessToldToClose) {
   const std::string script = "(" + until_go + ") > /dev/null 2>&1 &";
-  // The pipe must reach its end, though the keeper stays.
+  // The pipe must reach its end, though the supervisor stays.
   EXPECT_EQ(run({"sh", "-c", shell_words() + " kept -c '" + script + "' 2>&1 | cat"}), 0);
   EXPECT_EQ(run(lock(0, {"-o", "closed", "-c", script})), 0);
   EXPECT_FALSE(is_free("kept"));

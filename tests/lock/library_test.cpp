@@ -126,5 +126,16 @@ TEST_F(Library, WorksFromC) {
   tacet_lock_client_free(client);
 }
 
+TEST_F(Library, CTellsDamagedDataFromAMistake) {
+  tacet_lock_client* member = nullptr;
+  write_file("state", "tacet-state, but then nothing that a checksum would pass");
+  const tacet_lock_config damaged{.standalone = 1, .state_dir = "."};
+  EXPECT_EQ(tacet_lock_embed(&damaged, &member), TACET_LOCK_USAGE);
+  EXPECT_THAT(tacet_lock_error(), HasSubstr("damaged"));
+  EXPECT_EQ(tacet_lock_error_is_data(), 1);
+  EXPECT_EQ(tacet_lock_embed(nullptr, &member), TACET_LOCK_USAGE);
+  EXPECT_EQ(tacet_lock_error_is_data(), 0);
+}
+
 }  // namespace
 }  // namespace tacet::lock::test

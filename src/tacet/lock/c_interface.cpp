@@ -16,9 +16,17 @@ namespace {
 using tacet::UsageError;
 
 thread_local std::string last_error;
+thread_local bool last_error_is_data = false;
 
 int fail(int result, const char* why) {
   last_error = why;
+  last_error_is_data = false;
+  return result;
+}
+
+int fail(int result, const std::exception& error) {
+  last_error = error.what();
+  last_error_is_data = dynamic_cast<const tacet::DataError*>(&error) != nullptr;
   return result;
 }
 
@@ -27,13 +35,13 @@ int guarded(auto call) {
   try {
     return call();
   } catch (const tacet::NoAgent& error) {
-    return fail(TACET_LOCK_NO_AGENT, error.what());
+    return fail(TACET_LOCK_NO_AGENT, error);
   } catch (const tacet::NoMajority& error) {
-    return fail(TACET_LOCK_NO_MAJORITY, error.what());
+    return fail(TACET_LOCK_NO_MAJORITY, error);
   } catch (const UsageError& error) {
-    return fail(TACET_LOCK_USAGE, error.what());
+    return fail(TACET_LOCK_USAGE, error);
   } catch (const std::exception& error) {
-    return fail(TACET_LOCK_FAILED, error.what());
+    return fail(TACET_LOCK_FAILED, error);
   }
 }
 
@@ -137,3 +145,5 @@ int tacet_lock_on_loss(tacet_lock* lock, void (*callback)(void*), void* context)
 }
 
 const char* tacet_lock_error() { return last_error.c_str(); }
+
+int tacet_lock_error_is_data() { return last_error_is_data ? 1 : 0; }

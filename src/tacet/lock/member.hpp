@@ -19,7 +19,7 @@ struct AgentConfig {
   bool standalone = false;
   // HOST:PORT of every voting member, in any order.
   std::vector<std::string> peers;
-  // Where this member listens. Empty for an agent that only asks.
+  // Where this member listens. Empty for a non-voting agent.
   std::string listen;
   // Which of `peers` this is, where `listen` does not tell.
   std::string advertise;

@@ -98,7 +98,7 @@ Command agent_command() {
   command.flag("--standalone", config.standalone, "Be the only member: locks bind this host alone");
   command.option("--peers", "HOST:PORT,...", config.peers, "Every voting member, this one included: 1 to 9");
   command.option("--listen", "HOST:PORT", config.listen,
-                 "Vote, and listen here; without it the agent only asks");
+                 "Vote, and listen here; without it the agent does not vote");
   command.option("--advertise", "HOST:PORT", config.advertise,
                  "Which of --peers this is, if --listen does not tell");
   command.option("--key-file", "FILE", config.key_file,

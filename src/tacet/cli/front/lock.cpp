@@ -46,7 +46,7 @@ class Narrator {
     }
     if (lock::now() < due_) return;
     if (asked_) say("the agent does not answer", true);
-    claims_.explain(id_);
+    claims_.give(lock::Explain{id_});
     asked_ = true;
     due_ = lock::now() + lock::second;
   }
@@ -174,6 +174,9 @@ int lock_command(int argc, char** argv) {
   } catch (const NoAgent& error) {
     tell(error.what());
     return lock::no_agent_status;
+  } catch (const BrokenInvariant& error) {
+    tell(error.what());
+    return lock::internal_error_status;
   }
 }
 

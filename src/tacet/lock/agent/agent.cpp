@@ -71,7 +71,7 @@ net::Descriptor listen_locally(const std::string& path, const std::string& group
 
 Agent::Agent(net::Loop& loop, const AgentConfig& config)
     : log_(config.log),
-      driver_(loop, config, log_, [this](const lease::Event& event) { clients_.notify(event); }),
+      driver_(loop, config, log_, [this](lease::Agent::Reply& reply) { clients_.pass_on(reply); }),
       clients_(loop, driver_, log_) {
   if (config.socket.empty()) return;
   acceptor_.emplace(loop, listen_locally(config.socket, config.socket_group),
@@ -82,7 +82,6 @@ Agent::Agent(net::Loop& loop, const AgentConfig& config)
 void Agent::stop() {
   // The socket's file stays. It tells new clients to wait for this agent, and not to turn to another.
   acceptor_.reset();
-  clients_.announce_places();
   driver_.stop();
   clients_.close();
   driver_.save();

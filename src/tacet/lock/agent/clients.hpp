@@ -1,6 +1,5 @@
 #pragma once
 
-#include <map>
 #include <memory>
 #include <unordered_map>
 
@@ -8,10 +7,10 @@
 
 namespace tacet::lock {
 
-// The agent's end of its local connections: it turns clients' requests into the machine's, and back.
+// The agent's end of its local connections: it carries frames between clients and the machine.
 class Clients {
  public:
-  using Id = std::uint64_t;
+  using Id = lease::Session;
 
   Clients(net::Loop& loop, Driver& driver, Log& log);
   Clients(const Clients&) = delete;
@@ -20,32 +19,21 @@ class Clients {
 
   Id attach(net::Descriptor socket);
   void receive(Id client, net::View bytes);
-  void notify(const lease::Event& event);
+  void pass_on(lease::Agent::Reply& sent);
 
-  // Tells each waiter its place in the queue, for it to take up again with the next run.
-  void announce_places();
   // Closes every connection and releases nothing.
   void close();
 
  private:
   struct Client;
-  struct Owner {
-    Client* client;
-    ClaimId claim;
-    Span lease;
-  };
 
   void on(Client& client, Introduce& introduce);
-  void on(Client& client, Acquire& acquire);
+  void on(Client& client, Acquire& acquire) { call(client, std::move(acquire)); }
   void on(Client& client, Resume& resume);
   void on(Client& client, Release& release);
-  void on(Client& client, Explain& explain);
+  void on(Client& client, Explain& explain) { call(client, explain); }
   void on(Client& client, Inspect& inspect);
-  void check_room(const Client& client, ClaimId claim) const;
-  void check_pace(Span lease) const;
-  void remember(lease::RequestId request, Owner owner);
-  void forget(lease::RequestId request);
-  void release(lease::RequestId request);
+  void call(const Client& client, Call call);
   void detach(Id client);
   void reply(Client& client, const FromAgent& message);
 
@@ -55,8 +43,7 @@ class Clients {
   std::string host_ = host_name();
   Id last_id_ = 0;
   std::unordered_map<Id, std::unique_ptr<Client>> clients_;
-  std::map<lease::RequestId, Owner> owners_;
-  std::int64_t renewals_an_hour_ = 0;  // For all of those.
+  std::optional<Released> confirmation_;  // The answer to the Release that is being served.
   net::Buffer scratch_;
 };
 

@@ -22,7 +22,7 @@ std::vector<net::Address> sorted_members(const AgentConfig& config) {
   if (members.size() > lease::max_members) {
     throw UsageError("--peers lists " + std::to_string(members.size()) + " members, and the most is " +
                      std::to_string(lease::max_members) +
-                     "; on further hosts leave out --listen, so that they only ask");
+                     "; on further hosts leave out --listen, so that they do not vote");
   }
   if (const auto twice = std::adjacent_find(members.begin(), members.end()); twice != members.end()) {
     throw UsageError("--peers lists " + twice->text() + " twice");
@@ -48,7 +48,7 @@ std::uint32_t find_self(const Cluster& cluster, const std::string& advertise) {
   if (candidates.size() == 1) return candidates.front();
   throw UsageError("cannot tell which of --peers (" + join(cluster.names) + ") is this agent at " +
                    wanted.text() +
-                   "; name it with --advertise, or leave out --listen for an agent that only asks");
+                   "; name it with --advertise, or leave out --listen for a non-voting agent");
 }
 
 void check_times(const AgentConfig& config) {

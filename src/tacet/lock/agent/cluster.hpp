@@ -18,7 +18,7 @@ struct Cluster {
 
   std::vector<net::Address> addresses;  // Sorted, so that every host numbers them alike.
   std::vector<std::string> names;
-  std::optional<std::uint32_t> self;  // None for an agent that only asks.
+  std::optional<std::uint32_t> self;  // None for a non-voting agent.
   std::optional<net::Address> listen;
 };
 

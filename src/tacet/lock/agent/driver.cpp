@@ -3,6 +3,7 @@
 #include <sys/random.h>
 
 #include "tacet/lock/local/text.hpp"
+#include "tacet/machine/detail/step.hpp"
 
 namespace tacet::lock {
 namespace {
@@ -40,7 +41,7 @@ net::MeshOptions mesh_options(const AgentConfig& config, const Cluster& cluster)
                   std::to_string(agent_version) + "; members " + join(cluster.names) + "; max-lease " +
                   seconds_text(config.max_lease.count()) + "; max-round-trip " +
                   seconds_text(config.max_round_trip.count());
-  options.name = host_name() + " (asks only)";
+  options.name = host_name() + " (non-voting)";
   options.admit_guests = true;
   options.max_frame = largest_reply;
   options.heartbeat = 250ms;
@@ -51,8 +52,8 @@ net::MeshOptions mesh_options(const AgentConfig& config, const Cluster& cluster)
 
 std::string phase_news(Phase phase, const lease::Config& config) {
   switch (phase) {
-    case Phase::asking:
-      return "asking only: with no --listen, this agent does not vote";
+    case Phase::non_voting:
+      return "non-voting: with no --listen, this agent does not vote";
     case Phase::joining:
       return "joining: the state is empty. A new cluster forms once every member is up and empty; an "
              "existing "
@@ -70,7 +71,7 @@ std::string phase_news(Phase phase, const lease::Config& config) {
 
 std::string_view phase_name(Phase phase) {
   switch (phase) {
-    case Phase::asking:
+    case Phase::non_voting:
       return "asking";
     case Phase::joining:
       return "joining";
@@ -85,19 +86,20 @@ std::string_view phase_name(Phase phase) {
 }
 
 Driver::Driver(net::Loop& loop, const AgentConfig& config, Log& log,
-               std::function<void(const lease::Event&)> notify)
+               std::function<void(lease::Agent::Reply&)> reply)
     : loop_(loop),
       log_(log),
-      notify_(std::move(notify)),
+      reply_(std::move(reply)),
       cluster_(Cluster::from(config)),
       store_(cluster_.self ? std::make_unique<Store>(loop, config.state_dir, cluster_, log) : nullptr),
-      machine_(machine_config(config, cluster_), store_ ? store_->stored() : lease::Stored{}, now()),
+      agent_(machine_config(config, cluster_)),
       tick_(loop,
             [this] {
               tick_due_ = never;
-              apply([](auto& machine, Time time, auto& out) { machine.tick(time, out); });
+              step([this](const Site& site) { agent_.on_timer(site, out_); });
             }),
       inspection_timeout_(loop, [this] { answer_inspections({}); }) {
+  agent_.on_restart(lease::site_at(now()), store_ ? std::optional(store_->stored()) : std::nullopt, out_);
   if (cluster_.is_standalone()) {
     log_.write("standalone: these locks bind this host alone");
   } else {
@@ -108,25 +110,25 @@ Driver::Driver(net::Loop& loop, const AgentConfig& config, Log& log,
   tick_.start({});
 }
 
-void Driver::settle() {
-  for (lease::Send& out : effects_.sends) send(out.to, std::move(out.message));
-  for (const lease::Event& event : effects_.events) {
-    grants_ += event.outcome == lease::Outcome::granted ? 1 : 0;
-    notify_(event);
+void Driver::carry_out(Time time) {
+  for (auto& [to, message] : out_.sends) send(to, std::move(message));
+  for (const lease::Notice& notice : out_.notices)
+    grants_ += notice.outcome == lease::Outcome::granted ? 1 : 0;
+  for (lease::Agent::Reply& reply : out_.replies) reply_(reply);
+  if (out_.stored) {
+    store_->write(std::move(*out_.stored),
+                  [this] { step([this](const Site& site) { agent_.on_stored(site, out_); }); });
   }
-  if (effects_.store) {
-    store_->write(std::move(*effects_.store),
-                  [this] { apply([](auto& machine, Time time, auto& out) { machine.stored(time, out); }); });
-  }
-  effects_.clear();
-  if (machine_.phase() != announced_) announce_phase();
-
-  // An early tick is harmless, so the timer, which costs a system call to set, is only ever moved forward.
-  if (const Time due = machine_.next_tick(); due < tick_due_) {
+  // The timer may fire early. Setting it costs a system call, so it is only ever moved forward.
+  for (const TimerChange& change : out_.timers) {
+    const Time due = change.after ? lease::after(time, static_cast<Span>(*change.after)) : never;
+    if (due >= tick_due_) continue;
     const std::chrono::nanoseconds delay = sleep_before(due);
     tick_due_ = now() + delay.count();
     tick_.start(delay);
   }
+  out_.clear();
+  if (lock().phase() != announced_) announce_phase();
 }
 
 void Driver::send(net::PeerId peer, const BetweenAgents& message) {
@@ -138,14 +140,14 @@ void Driver::send(net::PeerId peer, const BetweenAgents& message) {
 void Driver::on_up(net::PeerId peer) {
   linked_[peer].reset();
   log_.write_sparingly("connected to " + mesh_->status(peer).name);
-  send(peer, PhaseNotice{machine_.phase()});
-  apply([&](auto& machine, Time time, auto& out) { machine.link_up(time, peer, out); });
+  send(peer, PhaseNotice{lock().phase()});
+  step([&](const Site& site) { agent_.link_up(site, peer, out_); });
 }
 
 void Driver::on_frame(net::PeerId peer, net::View payload) {
   auto message = wire::from_bytes<BetweenAgents>(payload);
   if (const auto* const own = std::get_if<lease::Message>(&message)) {
-    apply([&](auto& machine, Time time, auto& out) { machine.receive(time, peer, *own, out); });
+    step([&](const Site& site) { deliver(agent_, site, peer, *own, out_); });
   } else if (const auto* const notice = std::get_if<PhaseNotice>(&message)) {
     linked_[peer] = notice->phase;
     log_majority();
@@ -159,7 +161,7 @@ void Driver::on_frame(net::PeerId peer, net::View payload) {
 void Driver::on_down(net::PeerId peer, const std::string& reason) {
   linked_.erase(peer);
   log_.write_sparingly("lost " + mesh_->status(peer).name + ": " + reason);
-  apply([&](auto& machine, Time time, auto& out) { machine.link_down(time, peer, out); });
+  step([&](const Site& site) { agent_.link_down(site, peer, out_); });
   log_majority();
 }
 
@@ -168,15 +170,15 @@ void Driver::on_refused(const std::string& who, const std::string& reason) {
 }
 
 void Driver::announce_phase() {
-  announced_ = machine_.phase();
+  announced_ = lock().phase();
   if (!cluster_.is_standalone() && announced_ != Phase::stopped)
-    log_.write(phase_news(*announced_, machine_.config()));
+    log_.write(phase_news(*announced_, lock().config()));
   for (const auto& [peer, phase] : linked_) send(peer, PhaseNotice{*announced_});
   log_majority();
 }
 
 void Driver::log_majority() {
-  if (can_grant() == could_grant_ || machine_.phase() == Phase::stopped) return;
+  if (can_grant() == could_grant_ || lock().phase() == Phase::stopped) return;
   could_grant_ = !could_grant_;
   log_.write(could_grant_ ? "ready: a majority is voting" : explain_no_majority());
 }
@@ -186,14 +188,14 @@ bool Driver::can_grant() const {
   for (net::PeerId member = 0; member < cluster_.names.size(); ++member) {
     voting += member_status(member).phase == Phase::voting ? 1 : 0;
   }
-  return voting >= machine_.config().majority();
+  return voting >= lock().config().majority();
 }
 
 MemberStatus Driver::member_status(net::PeerId member) const {
   MemberStatus status{.address = cluster_.names[member]};
   if (member == cluster_.self) {
     status.self = status.reachable = true;
-    status.phase = machine_.phase();
+    status.phase = lock().phase();
     return status;
   }
   const net::LinkStatus link = mesh_->status(member);
@@ -223,7 +225,7 @@ Listing Driver::listing() const {
   Listing listing;
   const Time time = now();
   std::size_t bytes = 0;
-  for (const lease::LockView& lock : machine_.locks()) {
+  for (const lease::LockView& lock : lock().locks()) {
     for (const lease::ClaimView& claim : lock.claims) {
       ++(claim.voted ? listing.holders : listing.waiters);
       bytes += sizeof(ClaimStatus) + lock.name.size() + claim.who.size();
@@ -243,7 +245,7 @@ void Driver::inspect(std::function<void(const Status&)> answer) {
   inspections_.push_back(std::move(answer));
   const auto voter = std::find_if(linked_.begin(), linked_.end(),
                                   [](const auto& link) { return link.second == Phase::voting; });
-  if (machine_.phase() == Phase::voting || voter == linked_.end()) {
+  if (lock().phase() == Phase::voting || voter == linked_.end()) {
     answer_inspections(listing());
   } else if (inspections_.size() == 1) {
     send(voter->first, ListingQuery{});
@@ -263,9 +265,9 @@ void Driver::answer_inspections(Listing listing) {
 }
 
 void Driver::stop() {
-  apply([this](auto& machine, Time time, auto& out) {
-    final_state_ = machine.stop(time, out);
-    out.store.reset();
+  step([this](const Site& site) {
+    agent_.on(site, lease::Stop{}, out_);
+    final_state_ = std::exchange(out_.stored, std::nullopt);
   });
   loop_.run_deferred();
   mesh_.reset();

@@ -12,29 +12,27 @@
 #include "tacet/lock/agent/store.hpp"
 #include "tacet/lock/local/messages.hpp"
 #include "tacet/net/mesh.hpp"
-#include "tacet/protocol/lease/leased_majority.hpp"
+#include "tacet/protocol/lease/agent.hpp"
 
 namespace tacet::lock {
 
-// Runs `leased-majority` on real links, a real clock and a real disk. It decides nothing itself.
+// Runs lease::Agent on real links, a real clock and a real disk. It decides nothing itself.
 class Driver : public net::MeshEvents {
  public:
-  // `notify` gets each event of this agent's own requests.
+  // `reply` gets what the machine has to say to its clients.
   Driver(net::Loop& loop, const AgentConfig& config, Log& log,
-         std::function<void(const lease::Event&)> notify);
+         std::function<void(lease::Agent::Reply&)> reply);
 
-  // Calls `step(machine, now, effects)`, and carries out the effects.
-  void apply(auto step) {
-    step(machine_, now(), effects_);
-    settle();
+  void give(auto input) {
+    step([&](const Site& site) { agent_.on(site, std::move(input), out_); });
   }
 
-  const lease::LeasedMajority& machine() const { return machine_; }
+  const lease::Agent& agent() const { return agent_; }
 
   // Such as "no majority: 10.0.0.2:7600 (Connection refused), ...". `silent` adds to those known to be out.
   std::string explain_no_majority(lease::MemberSet silent = 0) const;
 
-  // Calls back at once on a member. An agent that only asks must first ask one for the holders and waiters.
+  // Calls back at once on a member. A non-voting agent must first ask one for the holders and waiters.
   void inspect(std::function<void(const Status&)> answer);
 
   // Withdraws the waiters and closes the links. Holders keep their locks for the next run to adopt.
@@ -48,7 +46,14 @@ class Driver : public net::MeshEvents {
   void on_down(net::PeerId peer, const std::string& reason) override;
   void on_refused(const std::string& who, const std::string& reason) override;
 
-  void settle();
+  // Calls `handler(site)`, and carries out what the machine then asks for.
+  void step(const auto& handler) {
+    const Time time = now();
+    handler(lease::site_at(time));
+    carry_out(time);
+  }
+  void carry_out(Time time);
+  const lease::LeasedMajority& lock() const { return agent_.lock(); }
   void send(net::PeerId peer, const BetweenAgents& message);
   void announce_phase();
   void log_majority();
@@ -59,11 +64,11 @@ class Driver : public net::MeshEvents {
 
   net::Loop& loop_;
   Log& log_;
-  std::function<void(const lease::Event&)> notify_;
+  std::function<void(lease::Agent::Reply&)> reply_;
   Cluster cluster_;
-  std::unique_ptr<Store> store_;  // None for an agent that only asks.
-  lease::LeasedMajority machine_;
-  lease::Effects effects_;
+  std::unique_ptr<Store> store_;  // None for a non-voting agent.
+  lease::Agent agent_;
+  lease::Agent::Out out_;
   std::optional<lease::Stored> final_state_;
   net::Buffer scratch_;
 

@@ -52,26 +52,26 @@ net::Buffer encode_state(const StateFile& state) {
 }
 
 StateFile decode_state(net::View bytes) {
-  if (bytes.size() <= magic.size() + sizeof(Checksum)) throw UsageError("it is damaged: too short");
+  if (bytes.size() <= magic.size() + sizeof(Checksum)) throw BadInput("it is damaged: too short");
   const net::View body = bytes.first(bytes.size() - sizeof(Checksum));
   const net::View word = std::as_bytes(std::span(magic));
   if (!std::equal(word.begin(), word.end(), body.begin()))
-    throw UsageError("it is damaged, or no state of tacet's");
+    throw BadInput("it is damaged, or no state of tacet's");
   const Checksum sum = checksum(body);
   if (!std::equal(sum.begin(), sum.end(), bytes.subspan(body.size()).begin())) {
-    throw UsageError("it is damaged: the checksum is wrong");
+    throw BadInput("it is damaged: the checksum is wrong");
   }
   try {
     wire::Reader in(body.subspan(magic.size()));
     if (const std::uint64_t version = in.number(); version != state_version) {
-      throw UsageError("it has version " + std::to_string(version) + ", and this agent reads version " +
-                       std::to_string(state_version));
+      throw BadInput("it has version " + std::to_string(version) + ", and this agent reads version " +
+                     std::to_string(state_version));
     }
     auto state = wire::from_bytes<StateFile>(in.rest());
-    if (!in_range(state.stored)) throw UsageError("it is damaged: a number is out of range");
+    if (!in_range(state.stored)) throw BadInput("it is damaged: a number is out of range");
     return state;
   } catch (const PeerError& error) {
-    throw UsageError(std::string("it is damaged: ") + error.what());
+    throw BadInput(std::string("it is damaged: ") + error.what());
   }
 }
 

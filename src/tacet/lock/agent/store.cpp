@@ -97,15 +97,20 @@ Store::~Store() {
 
 void Store::load() {
   const std::string path = directory_ + "/state";
+  const auto unusable = [&](const Error& error) {
+    return "cannot use " + path + ": " + error.what() +
+           ". If it is beyond repair and a majority of the members is intact, remove it, and this "
+           "member will learn from them. Never put back an older copy";
+  };
   StateFile found;
   try {
     const std::optional<net::Buffer> bytes = read_state(path);
     if (!bytes) return;
     found = decode_state(*bytes);
+  } catch (const BadInput& error) {
+    throw BadInput(unusable(error));
   } catch (const UsageError& error) {
-    throw UsageError("cannot use " + path + ": " + error.what() +
-                     ". If it is beyond repair and a majority of the members is intact, remove it, and this "
-                     "member will learn from them. Never put back an older copy");
+    throw UsageError(unusable(error));
   }
   if (found.members != state_.members) {
     throw UsageError(

@@ -12,6 +12,7 @@ enum LockStatus : int {
   usage_status = 64,
   no_agent_status = 66,
   cannot_run_status = 69,
+  internal_error_status = 70,
   unavailable_status = 75
 };
 

@@ -6,8 +6,8 @@
 #include <sys/socket.h>
 #include <sys/wait.h>
 
-#include "tacet/lock/command/keeper.hpp"
 #include "tacet/lock/command/process_tree.hpp"
+#include "tacet/lock/command/supervisor.hpp"
 
 namespace tacet::lock {
 namespace {
@@ -29,9 +29,9 @@ bool reached_the_command_too(const signalfd_siginfo& signal, const Launch& launc
   return signal.ssi_signo == SIGINT || signal.ssi_signo == SIGQUIT || signal.ssi_signo == SIGWINCH;
 }
 
-// The keeper's descendants have come to us, and our copy of the connection keeps the lock until they are
+// The supervisor's descendants have come to us, and our copy of the connection keeps the lock until they are
 // gone.
-Finish clean_up_after_keeper() {
+Finish clean_up_after_supervisor() {
   for (Span pause = millisecond;; pause = std::min(2 * pause, longest_sleep)) {
     signal_descendants(SIGKILL, 0);
     pid_t reaped = 0;
@@ -51,7 +51,7 @@ Finish conclude(const Verdict& verdict, bool saw_interrupt) {
   return {.status = signal_status_base + signal, .interrupted = saw_interrupt && signal == SIGINT};
 }
 
-Finish relay(const Launch& launch, pid_t keeper, int signals, int to_keeper, int verdict_pipe) {
+Finish relay(const Launch& launch, pid_t supervisor, int signals, int to_supervisor, int verdict_pipe) {
   bool saw_interrupt = false;
   std::array<pollfd, 2> watched{{{.fd = signals, .events = POLLIN}, {.fd = verdict_pipe, .events = POLLIN}}};
   while (watched[1].revents == 0) {
@@ -64,12 +64,12 @@ Finish relay(const Launch& launch, pid_t keeper, int signals, int to_keeper, int
     if (reached_the_command_too(signal, launch)) {
       saw_interrupt = saw_interrupt || number == SIGINT;
     } else {
-      ::send(to_keeper, &number, 1, MSG_NOSIGNAL | MSG_DONTWAIT);
+      ::send(to_supervisor, &number, 1, MSG_NOSIGNAL | MSG_DONTWAIT);
     }
   }
   Verdict verdict;
-  if (::read(verdict_pipe, &verdict, sizeof verdict) != sizeof verdict) return clean_up_after_keeper();
-  if (!verdict.lingers) ::waitpid(keeper, nullptr, 0);
+  if (::read(verdict_pipe, &verdict, sizeof verdict) != sizeof verdict) return clean_up_after_supervisor();
+  if (!verdict.lingers) ::waitpid(supervisor, nullptr, 0);
   return conclude(verdict, saw_interrupt);
 }
 
@@ -95,18 +95,18 @@ Finish run_under_lock(Claims& claims, ClaimId claim, Launch launch) {
       ::pipe2(verdict.data(), O_CLOEXEC) != 0) {
     return cannot_start();
   }
-  const pid_t keeper = ::fork();
-  if (keeper < 0) return cannot_start();
-  if (keeper == 0) {
+  const pid_t supervisor = ::fork();
+  if (supervisor < 0) return cannot_start();
+  if (supervisor == 0) {
     ::close(line[0]);
     ::close(verdict[0]);
-    Keeper(claims, claim, net::Descriptor(line[1]), net::Descriptor(verdict[1])).run(launch);
+    Supervisor(claims, claim, net::Descriptor(line[1]), net::Descriptor(verdict[1])).run(launch);
     ::_exit(0);
   }
   ::close(line[1]);
   ::close(verdict[1]);
   ::sigprocmask(SIG_SETMASK, &relayed, nullptr);
-  return relay(launch, keeper, signals.get(), line[0], verdict[0]);
+  return relay(launch, supervisor, signals.get(), line[0], verdict[0]);
 }
 
 }  // namespace tacet::lock

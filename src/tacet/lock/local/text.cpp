@@ -1,8 +1,6 @@
 #include "tacet/lock/local/text.hpp"
 
-#include <array>
 #include <cmath>
-#include <cstdio>
 #include <cstdlib>
 
 #include "tacet/base/error.hpp"
@@ -21,12 +19,6 @@ std::string printable(std::string_view text) {
     }
   }
   return shown;
-}
-
-std::string seconds_text(Span span) {
-  std::array<char, 32> text{};
-  std::snprintf(text.data(), text.size(), "%.9g s", static_cast<double>(span) / second);
-  return text.data();
 }
 
 Span to_span(double seconds) {

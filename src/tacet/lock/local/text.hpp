@@ -10,8 +10,7 @@ namespace tacet::lock {
 // `text` with its control characters spelled out, so that a name cannot forge a log line or drive a terminal.
 std::string printable(std::string_view text);
 
-// Such as "2.5 s".
-std::string seconds_text(Span span);
+using lease::seconds_text;
 
 // Throws UsageError for what is negative or not a number.
 Span to_span(double seconds);

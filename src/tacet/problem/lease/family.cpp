@@ -37,8 +37,8 @@ std::unique_ptr<Model> make(const Setup& setup) {
 Family family_for(const faulty::LeaseVariant& variant) {
   using Kind = Setting::Kind;
   // A known-faulty variant meets, by default, the trouble that its missing guard is for.
-  const bool late = !variant.guards.check_time_on_entry;
-  const bool uneven = !variant.guards.majority_holds_token;
+  const bool late = variant.name.ends_with("late-entry");
+  const bool uneven = variant.name.ends_with("counter");
   const bool stalls = late || uneven;
   Family family;
   family.name = "mutex";

@@ -5,6 +5,7 @@
 #include "tacet/base/detail/describe.hpp"
 #include "tacet/base/error.hpp"
 #include "tacet/check/encoding.hpp"
+#include "tacet/machine/detail/step.hpp"
 
 namespace tacet::check {
 namespace {
@@ -24,7 +25,7 @@ void take_down(LeaseHost& host) {
   if (host.client == Client::waiting) host.client = Client::idle;
 }
 
-void tell_client(LeaseHost& host, const lease::LeasedMajority& agent, const lease::Event& event) {
+void tell_client(LeaseHost& host, const lease::LeasedMajority& agent, const lease::Notice& event) {
   if (event.outcome == Outcome::granted || event.outcome == Outcome::extended) {
     host.client = Client::holding;
     host.ticket = *agent.ticket(event.id);
@@ -52,7 +53,7 @@ const LeaseHosts::Transition& LeaseHosts::step(std::uint32_t number, LeaseInput 
   if (const Transition* known = memo_.find(key)) return *known;
 
   LeaseHost next = host(number);
-  lease::Effects out;
+  lease::Out out;
   if (input.kind == Kind::crash) {
     take_down(next);
   } else if (input.kind == Kind::wipe) {
@@ -67,10 +68,10 @@ const LeaseHosts::Transition& LeaseHosts::step(std::uint32_t number, LeaseInput 
   if (const Transition* known = memo_.find(key)) return *known;
   Transition& transition = transitions_.emplace_back();
   transition.host = number_of(hosts_, std::move(next));
-  for (lease::Send& send : out.sends) {
+  for (lease::Out::Outgoing& send : out.sends) {
     transition.sends.push_back({send.to, number_of(messages_, std::move(send.message))});
   }
-  transition.events = std::move(out.events);
+  transition.events = std::move(out.notices);
   memo_.add(key, &transition);
   memory_ += 4 * sizeof(Transition);  // With its lists and its slots in the memo.
   return transition;
@@ -112,58 +113,60 @@ lease::Config LeaseHosts::config_of(const LeaseHost& host) const {
 }
 
 lease::LeasedMajority LeaseHosts::load(const LeaseHost& host) const {
-  lease::LeasedMajority agent(config_of(host), {}, 0);
+  lease::LeasedMajority agent(config_of(host));
   wire::Reader in(host.agent);
   wire::decode(in, agent);
   return agent;
 }
 
-void LeaseHosts::run_agent(LeaseHost& host, LeaseInput input, lease::Time now, lease::Effects& out) const {
-  lease::LeasedMajority agent =
-      host.up() ? load(host) : lease::LeasedMajority(config_of(host), host.disk, now);
+void LeaseHosts::run_agent(LeaseHost& host, LeaseInput input, lease::Time now, lease::Out& out) const {
+  lease::LeasedMajority agent = host.up() ? load(host) : lease::LeasedMajority(config_of(host));
+  if (!host.up()) agent.on_restart(lease::site_at(now), host.disk, out);
   switch (input.kind) {
     case Kind::acquire: {
       const bool shared = host.self + cluster_.shared >= cluster_.requesters;
       --host.entries_left;
       host.client = Client::waiting;
-      agent.acquire(now,
-                    {.name = "x",
-                     .mode = shared ? lease::Mode::shared : lease::Mode::exclusive,
-                     .lease = lease_ticks,
-                     .wait = cluster_.attempts ? 0 : lease::never},
-                    out);
+      agent.on(lease::site_at(now),
+               lease::Ask{.name = "x",
+                          .mode = shared ? lease::Mode::shared : lease::Mode::exclusive,
+                          .lease = lease_ticks,
+                          .wait = cluster_.attempts ? 0 : lease::never},
+               out);
       break;
     }
     case Kind::release:
-      agent.release(now, host.ticket.place.id, out);
+      agent.on(lease::site_at(now), lease::Leave{host.ticket.place.id}, out);
       break;
     case Kind::receive:
-      agent.receive(now, input.peer, message(input.message), out);
+      tacet::deliver(agent, lease::site_at(now), input.peer, message(input.message), out);
       break;
     case Kind::link_up:
-      agent.link_up(now, input.peer, out);
+      agent.link_up(lease::site_at(now), input.peer, out);
       break;
     case Kind::link_down:
-      agent.link_down(now, input.peer, out);
+      agent.link_down(lease::site_at(now), input.peer, out);
       break;
     case Kind::write:
       host.disk = *std::exchange(host.writing, std::nullopt);
-      agent.stored(now, out);
+      agent.on_stored(lease::site_at(now), out);
       break;
     case Kind::stop:
-      host.disk = agent.stop(now, out).value_or(host.writing.value_or(host.disk));
+      agent.on(lease::site_at(now), lease::Stop{}, out);
+      host.disk = out.stored.value_or(host.writing.value_or(host.disk));
       take_down(host);
       return;
     default:
-      if (input.kind == Kind::start && host.client == Client::holding) agent.adopt(now, host.ticket, out);
-      agent.tick(now, out);
+      if (input.kind == Kind::start && host.client == Client::holding)
+        agent.on(lease::site_at(now), lease::Adopt{host.ticket}, out);
+      agent.on_timer(lease::site_at(now), out);
   }
-  while (out.store && !cluster_.slow_disks) {
-    host.disk = *std::exchange(out.store, std::nullopt);
-    agent.stored(now, out);
+  while (out.stored && !cluster_.slow_disks) {
+    host.disk = *std::exchange(out.stored, std::nullopt);
+    agent.on_stored(lease::site_at(now), out);
   }
-  if (out.store) host.writing = std::move(out.store);
-  for (const lease::Event& event : out.events) tell_client(host, agent, event);
+  if (out.stored) host.writing = std::move(out.stored);
+  for (const lease::Notice& event : out.notices) tell_client(host, agent, event);
   host.phase = agent.phase();
   host.agent = wire::to_bytes(agent);
 }

@@ -37,7 +37,7 @@ struct LeaseCluster {
   bool uneven = false;
   // Whether a write takes a move of its own, so that a crash can lose it.
   bool slow_disks = false;
-  lease::Guards guards;
+  const lease::Guards* guards = nullptr;
 };
 
 struct LeaseHost {
@@ -90,7 +90,7 @@ class LeaseHosts {
   struct Transition {
     std::uint32_t host = 0;
     std::vector<Sent> sends;
-    std::vector<lease::Event> events;
+    std::vector<lease::Notice> events;
   };
 
   explicit LeaseHosts(const LeaseCluster& cluster) : cluster_(cluster) {}
@@ -116,7 +116,7 @@ class LeaseHosts {
   std::uint32_t number_of(Numbered<T>& table, T value);
   lease::Config config_of(const LeaseHost& host) const;
   lease::LeasedMajority load(const LeaseHost& host) const;
-  void run_agent(LeaseHost& host, LeaseInput input, lease::Time now, lease::Effects& out) const;
+  void run_agent(LeaseHost& host, LeaseInput input, lease::Time now, lease::Out& out) const;
 
   LeaseCluster cluster_;
   std::mutex mutex_;  // Held to add to anything below.

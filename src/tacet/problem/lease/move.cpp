@@ -20,7 +20,7 @@ void LeaseMove::give(Peer node, LeaseInput input) {
   world.hosts[node] = transition.host;
   if (input.kind == Kind::release) world.judge.leave(node);
   for (const auto& [to, message] : transition.sends) post({node, to, message});
-  for (const lease::Event& event : transition.events) judge(node, event);
+  for (const lease::Notice& event : transition.events) judge(node, event);
   if (input.kind == Kind::receive && before.phase == lease::Phase::recovering &&
       host(node).phase == lease::Phase::voting) {
     see(votes_learned);
@@ -86,7 +86,7 @@ void LeaseMove::post(const Letter& letter) {
   if (narrating_) step.sent.push_back(transfer(letter));
 }
 
-void LeaseMove::judge(Peer node, const lease::Event& event) {
+void LeaseMove::judge(Peer node, const lease::Notice& event) {
   auto found = model::LeaseFault::none;
   const char* words = event.outcome == Outcome::busy ? "busy" : "no majority";
   if (event.outcome == Outcome::granted) {

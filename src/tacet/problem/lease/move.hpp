@@ -40,7 +40,7 @@ class LeaseMove {
   Transfer transfer(const LeaseLetter& letter) const;
   void tell_both(lease::Peer a, lease::Peer b, LeaseInput::Kind kind);
   void post(const LeaseLetter& letter);
-  void judge(lease::Peer node, const lease::Event& event);
+  void judge(lease::Peer node, const lease::Notice& event);
 
   LeaseHosts& hosts_;
   bool narrating_;

@@ -3,14 +3,14 @@
 #include <span>
 #include <string_view>
 
-#include "tacet/protocol/lease/types.hpp"
+#include "tacet/protocol/lease/guards.hpp"
 
 namespace tacet::faulty {
 
 struct LeaseVariant {
   std::string_view name;
   std::string_view summary;
-  lease::Guards guards;
+  const lease::Guards* guards;
 };
 
 // `leased-majority` itself, and then one variant for each guard taken out.

@@ -3,19 +3,11 @@
 #include <algorithm>
 #include <string>
 #include <utility>
-#include <variant>
 
 #include "tacet/base/error.hpp"
 
 namespace tacet::lease {
 namespace {
-
-template <class... Handlers>
-struct Overloaded : Handlers... {
-  using Handlers::operator()...;
-};
-template <class... Handlers>
-Overloaded(Handlers...) -> Overloaded<Handlers...>;
 
 bool in_range(Span span) { return span >= 0 && static_cast<std::uint64_t>(span) < number_limit; }
 
@@ -25,31 +17,33 @@ bool is_sound(const Place& place, Mode mode, Token token) {
 
 bool allows_lease(const Config& config, Span lease) { return lease > 0 && lease <= config.longest_lease; }
 
-bool is_sound(const Config& config, Peer from, const Message& message) {
-  const bool to_member = config.is_member();
-  const bool from_member = from < config.members;
-  const auto sound_vote = [](const StandingVote& vote) {
-    return is_sound(vote.place, vote.mode, vote.token) && in_range(vote.lease) && in_range(vote.remaining);
-  };
-  return from != config.self &&
-         std::visit(Overloaded{[&](const Request& m) {
-                                 return to_member && is_sound(m.place, m.mode, m.token) &&
-                                        m.intent <= Intent::probe && allows_lease(config, m.lease) &&
-                                        in_range(m.keep);
-                               },
-                               [&](const Vote& m) {
-                                 return from_member && m.above < number_limit && m.upto < number_limit;
-                               },
-                               [&](const Queued& m) { return from_member && m.clock < number_limit; },
-                               [&](const Inquire&) { return from_member; },
-                               [&](const Release& m) { return to_member && m.token < number_limit; },
-                               [&](const Hello& m) { return from_member && m.clock < number_limit; },
-                               [&](const Survey&) { return to_member && from_member; },
-                               [&](const Report& m) {
-                                 return to_member && from_member && m.highest < number_limit &&
-                                        std::all_of(m.votes.begin(), m.votes.end(), sound_vote);
-                               }},
-                    message);
+template <class Kind, class... Kinds>
+constexpr bool is_one_of = (std::is_same_v<Kind, Kinds> || ...);
+
+template <class Kind>
+bool is_sound(const Config& config, Peer from, const Kind& m) {
+  if (from == config.self) return false;
+  if (!is_one_of<Kind, Request, Release> && from >= config.members) return false;
+  if (is_one_of<Kind, Request, Release, RecoveryQuery, Report> && !config.is_member()) return false;
+  if constexpr (is_one_of<Kind, Request>) {
+    return is_sound(m.place, m.mode, m.token) && m.intent <= Intent::probe && allows_lease(config, m.lease) &&
+           in_range(m.keep);
+  } else if constexpr (is_one_of<Kind, Vote>) {
+    return m.above < number_limit && m.upto < number_limit;
+  } else if constexpr (is_one_of<Kind, Queued, Hello>) {
+    return m.clock < number_limit;
+  } else if constexpr (is_one_of<Kind, Release>) {
+    return m.token < number_limit;
+  } else if constexpr (is_one_of<Kind, Report>) {
+    return m.highest < number_limit && std::ranges::all_of(
+                                           m.votes,
+                                           [](const StandingVote& vote) {
+                                             return is_sound(vote.place, vote.mode, vote.token) &&
+                                                    in_range(vote.lease) && in_range(vote.remaining);
+                                           });
+  } else {
+    return true;
+  }
 }
 
 Config checked(const Config& config) {
@@ -66,36 +60,64 @@ Config checked(const Config& config) {
 
 }  // namespace
 
-LeasedMajority::LeasedMajority(const Config& config, const Stored& stored, Time now)
-    : config_(checked(config)),
-      links_(config.is_member() ? only(config.self) : 0),
-      member_(config, stored, now) {
-  requester_.observe(member_.voter().clock(), member_.voter().highest());
+LeasedMajority::LeasedMajority(const Config& config)
+    : config_(checked(config)), links_(config.is_member() ? only(config.self) : 0) {}
+
+// `timer` is when the timer fires at the latest, as it stands.
+void LeasedMajority::step(const Site& site, Out& out, Time timer, const auto& action) {
+  const std::size_t first_sent = out.sends.size();
+  const Context context{config_, time_at(site), links_, out};
+  action(context);
+  finish_step(context, first_sent, timer);
 }
 
-// Runs `action`, then whatever follows from it here: this agent's messages to itself take effect at
-// once, and never reach the driver.
-template <class Action>
-void LeasedMajority::run(Time now, Effects& out, Action action) {
-  std::size_t kept = out.sends.size();
-  std::size_t next = kept;
-  const Turn turn{config_, now, links_, out};
-  action(turn);
+// The member must advance after this agent's messages to itself, so it delivers those before a driver can.
+void LeasedMajority::finish_step(const Context& context, std::size_t first_sent, Time timer) {
+  auto& sends = context.out.sends;
+  std::size_t kept = first_sent;
+  std::size_t next = first_sent;
   do {
-    for (; next < out.sends.size(); ++next) {
-      if (out.sends[next].to == config_.self) {
-        const Message message = std::move(out.sends[next].message);
-        dispatch(turn, config_.self, message);
+    for (; next < sends.size(); ++next) {
+      if (sends[next].to == config_.self) {
+        std::visit(
+            [&](auto& held) {
+              dispatch(context, config_.self, std::decay_t<decltype(held)>(std::move(held)));
+            },
+            sends[next].message);
       } else if (kept++ != next) {
-        out.sends[kept - 1] = std::move(out.sends[next]);
+        sends[kept - 1] = std::move(sends[next]);
       }
     }
-    member_.advance(turn);
-  } while (next < out.sends.size());
-  out.sends.resize(kept);
+    member_.advance(context);
+  } while (next < sends.size());
+  while (sends.size() > kept) sends.pop_back();
+  if (const Time due = next_tick(); due < timer) context.out.set_timer(ticks_until(due, context.now));
 }
 
-RequestId LeasedMajority::acquire(Time now, Ask ask, Effects& out) {
+template <class Kind>
+void LeasedMajority::dispatch(const Context& context, Peer from, const Kind& message) {
+  if constexpr (is_one_of<Kind, Request>) {
+    requester_.observe(message.place.stamp, message.token);
+    member_.voter().on(context, from, message);
+  } else if constexpr (is_one_of<Kind, Release>) {
+    requester_.observe(0, message.token);
+    member_.voter().on(context, message);
+  } else if constexpr (is_one_of<Kind, Hello>) {
+    requester_.observe(message.clock, 0);
+  } else if constexpr (is_one_of<Kind, RecoveryQuery, Report>) {
+    member_.on(context, from, message);
+  } else {
+    requester_.on(context, from, message);
+  }
+}
+
+void LeasedMajority::on_restart(const Site& site, const std::optional<Stored>& stored, Out& out) {
+  member_ = Member(config_, stored.value_or(Stored{}), time_at(site));
+  requester_.observe(member_.voter().clock(), member_.voter().highest());
+  if (config_.is_member()) out.set_timer(0);
+}
+
+void LeasedMajority::on(const Site& site, Ask ask, Out& out) {
   if (!allows_lease(config_, ask.lease)) {
     throw UsageError("the lease must be more than 0 and at most the cluster's longest, " +
                      std::to_string(config_.longest_lease / millisecond) + " ms");
@@ -103,79 +125,66 @@ RequestId LeasedMajority::acquire(Time now, Ask ask, Effects& out) {
   if (ask.wait < 0 || !in_range(ask.hold_at_least) || !is_sound({ask.stamp, {}}, ask.mode, 0)) {
     throw UsageError("the request's mode, wait, hold or stamp is out of range");
   }
-  RequestId id;
-  run(now, out, [&](const Turn& turn) { id = requester_.acquire(turn, std::move(ask)); });
-  return id;
+  step(site, out, next_tick(), [&](const Context& context) { requester_.acquire(context, std::move(ask)); });
 }
 
-void LeasedMajority::release(Time now, RequestId id, Effects& out) {
-  run(now, out, [&](const Turn& turn) { requester_.release(turn, id); });
+void LeasedMajority::on(const Site& site, const Leave& leave, Out& out) {
+  step(site, out, next_tick(), [&](const Context& context) { requester_.release(context, leave.id); });
 }
 
-void LeasedMajority::adopt(Time now, const Ticket& ticket, Effects& out) {
+void LeasedMajority::on(const Site& site, const Adopt& adopt, Out& out) {
+  const Ticket& ticket = adopt.ticket;
   if (ticket.token == 0 || !is_sound(ticket.place, ticket.mode, ticket.token) ||
       !allows_lease(config_, ticket.lease) || !in_range(ticket.hold_until) ||
-      ticket.valid_until > now + ticket.lease) {
+      ticket.valid_until > time_at(site) + ticket.lease) {
     throw UsageError("the ticket is not one that this cluster granted");
   }
-  run(now, out, [&](const Turn& turn) { requester_.adopt(turn, ticket); });
+  step(site, out, next_tick(), [&](const Context& context) { requester_.adopt(context, ticket); });
 }
 
-void LeasedMajority::receive(Time now, Peer from, const Message& message, Effects& out) {
-  if (!is_sound(config_, from, message)) throw PeerError("a lock message is out of place or out of range");
-  run(now, out, [&](const Turn& turn) { dispatch(turn, from, message); });
+void LeasedMajority::on(const Site& site, Stop /*stop*/, Out& out) {
+  step(site, out, next_tick(), [&](const Context& context) { requester_.withdraw_waiters(context); });
+  out.stored = member_.stop({config_, time_at(site), links_, out});
 }
 
-void LeasedMajority::link_up(Time now, Peer peer, Effects& out) {
+template <class Kind>
+void LeasedMajority::on(const Site& site, NodeId from, const Kind& message, Out& out) {
+  if (!is_sound(config_, from, message)) throw BadMessage("a lock message is out of place or out of range");
+  step(site, out, next_tick(), [&](const Context& context) { dispatch(context, from, message); });
+}
+
+template void LeasedMajority::on(const Site&, NodeId, const Request&, Out&);
+template void LeasedMajority::on(const Site&, NodeId, const Vote&, Out&);
+template void LeasedMajority::on(const Site&, NodeId, const Queued&, Out&);
+template void LeasedMajority::on(const Site&, NodeId, const Inquire&, Out&);
+template void LeasedMajority::on(const Site&, NodeId, const Release&, Out&);
+template void LeasedMajority::on(const Site&, NodeId, const Hello&, Out&);
+template void LeasedMajority::on(const Site&, NodeId, const RecoveryQuery&, Out&);
+template void LeasedMajority::on(const Site&, NodeId, const Report&, Out&);
+
+void LeasedMajority::link_up(const Site& site, NodeId peer, Out& out) {
   const bool is_member = peer < config_.members;
   if (is_member) links_ |= only(peer);
-  run(now, out, [&](const Turn& turn) {
-    member_.link_up(turn, peer);
-    if (is_member) requester_.link_up(turn);
+  step(site, out, next_tick(), [&](const Context& context) {
+    member_.link_up(context, peer);
+    if (is_member) requester_.link_up(context);
   });
 }
 
-void LeasedMajority::link_down(Time now, Peer peer, Effects& out) {
+void LeasedMajority::link_down(const Site& site, NodeId peer, Out& out) {
   if (peer < config_.members) links_ &= ~only(peer);
-  run(now, out, [&](const Turn& turn) { member_.voter().link_down(turn, peer); });
+  step(site, out, next_tick(), [&](const Context& context) { member_.voter().link_down(context, peer); });
 }
 
-void LeasedMajority::stored(Time now, Effects& out) {
-  run(now, out, [&](const Turn&) { member_.stored(); });
+void LeasedMajority::on_stored(const Site& site, Out& out) {
+  step(site, out, next_tick(), [&](const Context&) { member_.stored(); });
 }
 
-void LeasedMajority::tick(Time now, Effects& out) {
-  run(now, out, [&](const Turn& turn) {
-    member_.tick(turn);
-    requester_.tick(turn);
+void LeasedMajority::on_timer(const Site& site, Out& out) {
+  step(site, out, never, [&](const Context& context) {
+    member_.tick(context);
+    requester_.tick(context);
   });
-}
-
-Time LeasedMajority::next_tick() const { return std::min(requester_.next_tick(), member_.next_tick()); }
-
-std::optional<Stored> LeasedMajority::stop(Time now, Effects& out) {
-  run(now, out, [&](const Turn& turn) { requester_.withdraw_waiters(turn); });
-  return member_.stop({config_, now, links_, out});
-}
-
-Phase LeasedMajority::phase() const { return member_.phase(); }
-
-WaitView LeasedMajority::waiting(RequestId id) const { return requester_.waiting(config_, links_, id); }
-
-void LeasedMajority::dispatch(const Turn& turn, Peer from, const Message& message) {
-  std::visit(Overloaded{[&](const Request& m) {
-                          requester_.observe(m.place.stamp, m.token);
-                          member_.voter().on(turn, from, m);
-                        },
-                        [&](const Release& m) {
-                          requester_.observe(0, m.token);
-                          member_.voter().on(turn, m);
-                        },
-                        [&](const Hello& m) { requester_.observe(m.clock, 0); },
-                        [&](const Survey& m) { member_.on(turn, from, m); },
-                        [&](const Report& m) { member_.on(turn, from, m); },
-                        [&](const auto& m) { requester_.on(turn, from, m); }},
-             message);
 }
 
 }  // namespace tacet::lease

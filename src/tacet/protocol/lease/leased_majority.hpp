@@ -2,64 +2,85 @@
 #pragma once
 
 #include <optional>
+#include <variant>
 #include <vector>
 
-#include "tacet/base/fields.hpp"
+#include "tacet/machine/machine.hpp"
 #include "tacet/protocol/lease/member.hpp"
 #include "tacet/protocol/lease/messages.hpp"
 #include "tacet/protocol/lease/requester.hpp"
-#include "tacet/protocol/lease/types.hpp"
 
 namespace tacet::lease {
 
+// Leaves the lock, or the queue. A request that is already gone is ignored.
+struct Leave {
+  static constexpr std::string_view kind = "leave";
+  RequestId id;
+};
+
+// Takes over a lock that was granted through an earlier run of this host's agent, under the id
+// `ticket.place.id`. Leads to `extended` or `lost`.
+struct Adopt {
+  static constexpr std::string_view kind = "adopt";
+  Ticket ticket;
+};
+
+// Ends this run in good order: withdraws waiters, leaves holders their locks, and votes no more. What it
+// stores, if written after any write still under way, lets the next run vote at once.
+struct Stop {
+  static constexpr std::string_view kind = "stop";
+};
+
 // One run of one agent: a requester for its clients and, on a member, a voter.
 //
-// Every call takes the time, which must not go back, and appends to `out`. After each call, see
-// that `tick` is called at `next_tick()`. Safety needs nothing of the links: messages may be lost,
-// repeated or reordered. Speed needs them to arrive in order.
+// Site::now must not go back. Every link starts down. Safety needs nothing of the links: messages may be
+// lost, repeated or reordered. Speed needs them to arrive in order. Its one timer may fire early.
 class LeasedMajority {
  public:
-  // `stored` is the last state written, or `Stored{}` if there is none. Every link starts down.
-  // On a member, the first `tick` is due at once.
-  LeasedMajority(const Config& config, const Stored& stored, Time now);
+  using Message = lease::Message;
+  using Input = std::variant<Ask, Leave, Adopt, Stop>;
+  using Out = lease::Out;
+  static constexpr Needs needs{.clock = true};
 
-  // Leads to one of `granted`, `busy` and `no_majority`, possibly within this call. Throws
-  // UsageError if the lease is not positive or exceeds the longest.
-  RequestId acquire(Time now, Ask ask, Effects& out);
-  // Leaves the lock, or the queue. An id that is already gone is ignored.
-  void release(Time now, RequestId id, Effects& out);
-  // Takes over a lock that was granted through an earlier run of this host's agent, under the id
-  // `ticket.place.id`. Leads to `extended` or `lost`. Throws UsageError for a ticket that was never
-  // granted.
-  void adopt(Time now, const Ticket& ticket, Effects& out);
+  explicit LeasedMajority(const Config& config);
 
-  // Throws PeerError, and changes nothing, if no correct agent could have sent the message.
-  void receive(Time now, Peer from, const Message& message, Effects& out);
-  void link_up(Time now, Peer peer, Effects& out);
-  void link_down(Time now, Peer peer, Effects& out);
-  // The write that `Effects::store` asked for is on the disk.
-  void stored(Time now, Effects& out);
-  void tick(Time now, Effects& out);
-  // `never` if there is nothing to wait for.
-  [[nodiscard]] Time next_tick() const;
+  void on_start(const Site& site, Out& out) { on_restart(site, std::nullopt, out); }
+  void on_restart(const Site& site, const std::optional<Stored>& stored, Out& out);
 
-  // Ends this run in good order: withdraws waiters, leaves holders their locks, and votes no more.
-  // Writing the result, after any write still under way, lets the next run vote at once.
-  [[nodiscard]] std::optional<Stored> stop(Time now, Effects& out);
+  // Leads to one of `granted`, `busy` and `no_majority`, possibly within this step. Throws UsageError if the
+  // lease is not positive or exceeds the longest.
+  void on(const Site& site, Ask ask, Out& out);
+  void on(const Site& site, const Leave& leave, Out& out);
+  // Throws UsageError for a ticket that was never granted.
+  void on(const Site& site, const Adopt& adopt, Out& out);
+  void on(const Site& site, Stop stop, Out& out);
+
+  // Throws BadMessage, and changes nothing, if no correct agent could have sent the message.
+  template <class Kind>
+  void on(const Site& site, NodeId from, const Kind& message, Out& out);
+  void link_up(const Site& site, NodeId peer, Out& out);
+  void link_down(const Site& site, NodeId peer, Out& out);
+  void on_stored(const Site& site, Out& out);
+  void on_timer(const Site& site, Out& out);
 
   [[nodiscard]] const Config& config() const { return config_; }
-  [[nodiscard]] Phase phase() const;
-  // Null if the request is gone. Valid until the next call that changes the machine.
+  [[nodiscard]] Phase phase() const { return member_.phase(); }
+  // The request that the last Ask made.
+  [[nodiscard]] RequestId last_request() const { return {config_.run, requester_.serial()}; }
+  // Null if the request is gone. Valid until the next step.
   [[nodiscard]] const Ticket* ticket(RequestId id) const { return requester_.ticket(id); }
   [[nodiscard]] std::vector<Ticket> tickets() const { return requester_.tickets(); }
-  [[nodiscard]] WaitView waiting(RequestId id) const;
+  [[nodiscard]] WaitView waiting(RequestId id) const { return requester_.waiting(config_, links_, id); }
   // The busy names in order, as this member sees them.
   [[nodiscard]] std::vector<LockView> locks() const { return member_.voter().locks(); }
+  // `never` if there is nothing to wait for.
+  [[nodiscard]] Time next_tick() const { return std::min(requester_.next_tick(), member_.next_tick()); }
 
  private:
-  template <class Action>
-  void run(Time now, Effects& out, Action action);
-  void dispatch(const Turn& turn, Peer from, const Message& message);
+  void step(const Site& site, Out& out, Time timer, const auto& action);
+  void finish_step(const Context& context, std::size_t first_sent, Time timer);
+  template <class Kind>
+  void dispatch(const Context& context, Peer from, const Kind& message);
 
   Config config_;
   MemberSet links_ = 0;
@@ -67,7 +88,7 @@ class LeasedMajority {
   Member member_;
 
  public:
-  TACET_FIELDS(links_, requester_, member_);
+  TACET_FIELDS(config_, links_, requester_, member_);
 };
 
 }  // namespace tacet::lease

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "tacet/base/fields.hpp"
-#include "tacet/protocol/lease/turn.hpp"
+#include "tacet/protocol/lease/context.hpp"
 #include "tacet/protocol/lease/voter.hpp"
 
 namespace tacet::lease {
@@ -19,16 +19,17 @@ namespace tacet::lease {
 //   instant they all were.
 class Member {
  public:
+  Member() = default;
   Member(const Config& config, const Stored& stored, Time now);
 
-  void on(const Turn& turn, Peer from, const Survey& survey) const;
-  void on(const Turn& turn, Peer from, const Report& report);
-  void link_up(const Turn& turn, Peer peer);
+  void on(const Context& context, Peer from, const RecoveryQuery& query) const;
+  void on(const Context& context, Peer from, const Report& report);
+  void link_up(const Context& context, Peer peer);
   void stored();
-  void tick(const Turn& turn);
+  void tick(const Context& context);
   // Brings the phase, the disk and the voter up to date. Ends every call of the machine.
-  void advance(const Turn& turn);
-  [[nodiscard]] std::optional<Stored> stop(const Turn& turn);
+  void advance(const Context& context);
+  [[nodiscard]] std::optional<Stored> stop(const Context& context);
 
   [[nodiscard]] Voter& voter() { return voter_; }
   [[nodiscard]] const Voter& voter() const { return voter_; }
@@ -36,17 +37,17 @@ class Member {
   [[nodiscard]] Time next_tick() const;
 
  private:
-  [[nodiscard]] bool surveying() const;
-  void begin_survey(const Turn& turn);
-  void send_survey(const Turn& turn, MemberSet to) const;
-  void learn_while_joining(const Turn& turn, Peer from, const Report& report);
-  void form_if_all_empty(const Turn& turn);
+  [[nodiscard]] bool querying() const;
+  void begin_query(const Context& context);
+  void send_query(const Context& context, MemberSet to) const;
+  void learn_while_joining(const Context& context, Peer from, const Report& report);
+  void form_if_all_empty(const Context& context);
   void join(std::vector<std::uint64_t> founders);
   void start_voting();
-  void write_if_needed(const Turn& turn);
+  void write_if_needed(const Context& context);
 
   Voter voter_;
-  Phase phase_ = Phase::asking;
+  Phase phase_ = Phase::non_voting;
   // What is on the disk, and what will be when the write under way ends.
   Stored durable_;
   std::optional<Stored> writing_;
@@ -60,7 +61,7 @@ class Member {
   bool votes_expired_ = false;
 
   std::uint32_t round_ = 0;
-  Time next_survey_ = never;
+  Time next_query_ = never;
   // The members whose reports of this round count towards voting.
   MemberSet informed_by_ = 0;
   // For each member, its identity if it is empty, else 0: in this round and in the one before.
@@ -69,7 +70,7 @@ class Member {
 
  public:
   TACET_FIELDS(voter_, phase_, durable_, writing_, admitted_, votes_stale_at_, votes_expired_at_,
-               votes_stale_, votes_expired_, round_, next_survey_, informed_by_, empty_, empty_before_);
+               votes_stale_, votes_expired_, round_, next_query_, informed_by_, empty_, empty_before_);
 };
 
 }  // namespace tacet::lease

@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "tacet/base/fields.hpp"
+#include "tacet/machine/machine.hpp"
 #include "tacet/protocol/lease/types.hpp"
 
 namespace tacet::lease {
@@ -110,7 +111,8 @@ struct Hello {
 };
 
 // From a member that cannot vote yet to the others.
-struct Survey {
+struct RecoveryQuery {
+  // Saved scenarios and the simulator's figures know it by this word.
   static constexpr std::string_view kind = "survey";
   std::uint64_t run = 0;
   std::uint32_t round = 0;
@@ -118,7 +120,7 @@ struct Survey {
   TACET_FIELDS(run, round, wants_votes);
 };
 
-// The answer to a `Survey`.
+// The answer to a `RecoveryQuery`.
 struct Report {
   static constexpr std::string_view kind = "report";
   std::uint64_t run = 0;
@@ -133,7 +135,7 @@ struct Report {
   TACET_FIELDS(run, round, identity, joined, founders, highest, complete, votes);
 };
 
-using Message = std::variant<Request, Vote, Queued, Inquire, Release, Hello, Survey, Report>;
+using Message = std::variant<Request, Vote, Queued, Inquire, Release, Hello, RecoveryQuery, Report>;
 
 // A `Report` or a `Stored` lists votes only if they encode to less than this many bytes.
 inline constexpr std::size_t max_vote_list_bytes = std::size_t{512} * 1024;
@@ -147,35 +149,26 @@ enum class Outcome : std::uint8_t {
   busy,
   // The wait is over and no majority answered. The request is gone.
   no_majority,
-  // `valid_until` has passed. Call `release` once the client has stopped.
+  // `valid_until` has passed. Give `Leave` once the client has stopped.
   lost,
 };
 
-struct Event {
+// What has become of a request.
+struct Notice {
   Outcome outcome = Outcome::granted;
   RequestId id;
   Token token = 0;
   Time valid_until = 0;
 };
 
-struct Send {
-  Peer to = 0;
-  Message message;
-};
-
-// What the driver must do after a call. Calls append, so one batch may gather several.
-struct Effects {
-  // In order. Never addressed to this agent itself, nor to a peer whose link is down.
-  std::vector<Send> sends;
-  std::vector<Event> events;
-  // Write this atomically and durably, trying until it works, and then call `stored`. Nothing
-  // else need wait for it, and no other write is asked for in the meantime.
-  std::optional<Stored> store;
+// No message is for this agent itself, or for a peer whose link is down. Nothing need wait for a write, and
+// no other is asked for until on_stored().
+struct Out : tacet::Out<Message, lease::Stored> {
+  std::vector<Notice> notices;
 
   void clear() {
-    sends.clear();
-    events.clear();
-    store.reset();
+    tacet::Out<Message, lease::Stored>::clear();
+    notices.clear();
   }
 };
 

@@ -7,142 +7,139 @@
 namespace tacet::lease {
 namespace {
 
-bool is_majority(const Config& config, MemberSet members) {
-  return std::popcount(members) >= config.majority();
-}
-
-Peer first_of(MemberSet members) { return static_cast<Peer>(std::countr_zero(members)); }
-
-MemberSet rest_of(MemberSet members) { return members & (members - 1); }
-
 Span renewal_period(const Config& config, const Ticket& ticket) {
   return std::max(ticket.lease / renewals_per_lease, config.timer_step);
 }
 
 }  // namespace
 
-RequestId Requester::acquire(const Turn& turn, Ask ask) {
-  const RequestId id{turn.config.run, ++serial_};
+std::uint32_t Requester::Pending::epoch() const {
+  const auto* waiter = std::get_if<Waiter>(&stage);
+  return waiter != nullptr ? waiter->epoch : held_epoch;
+}
+
+bool Requester::Pending::is_lost() const {
+  const auto* holder = std::get_if<Holder>(&stage);
+  return holder != nullptr && holder->lost;
+}
+
+void Requester::acquire(const Context& context, Ask ask) {
+  const RequestId id{context.config.run, ++serial_};
   Pending& request = requests_[id];
   request.ticket.name = std::move(ask.name);
   request.ticket.place = {ask.stamp, id};
   request.ticket.mode = ask.mode;
   request.ticket.lease = ask.lease;
   request.ticket.who = std::move(ask.who);
-  request.hold_at_least = ask.hold_at_least;
   request.attempt = ask.wait == 0;
-  request.last_round = request.attempt;
-  request.wait_until = after(turn.now, ask.wait);
+  Waiter& waiter = *request.waiter();
+  waiter.hold_at_least = ask.hold_at_least;
+  waiter.last_round = request.attempt;
+  waiter.wait_until = after(context.now, ask.wait);
 
-  // An agent that only asks sees no other requests, so it must learn the stamp that puts it last.
-  const bool knows_stamp = turn.config.is_member() || ask.stamp != 0;
-  if (knows_stamp && is_majority(turn.config, turn.links)) {
-    join_queues(turn, request);
+  // A non-voting agent sees no other requests, so it must learn the stamp that puts it last.
+  const bool knows_stamp = context.config.is_member() || ask.stamp != 0;
+  if (knows_stamp && is_majority(context.config, context.links)) {
+    join_queues(context, request, waiter);
   } else {
-    request.stage = Stage::probing;
-    begin_round(turn, request);
+    waiter.probing = true;
+    begin_round(context, request);
   }
-  return id;
 }
 
-void Requester::adopt(const Turn& turn, const Ticket& ticket) {
+void Requester::adopt(const Context& context, const Ticket& ticket) {
   const RequestId id = ticket.place.id;
   observe(ticket.place.stamp, ticket.token);
-  const bool seen_before = id.run == turn.config.run || !adopted_.insert(id).second;
+  const bool seen_before = id.run == context.config.run || !adopted_.insert(id).second;
   const auto [at, is_new] = requests_.try_emplace(id);
   Pending& request = at->second;
-  if (is_new) {
-    request.ticket = ticket;
-    request.stage = Stage::holding;
-    request.epoch = held_epoch;
-    request.proposal = ticket.token;
-  }
-  request.released = false;
+  if (is_new) request.ticket = ticket;
   // A request that this run knew, and that is gone, has been released, whatever its ticket says.
-  const bool was_released = is_new && seen_before;
-  if (was_released || request.stage != Stage::holding || turn.now >= request.ticket.valid_until) {
-    lose(turn, request);
-    return;
+  const bool stands = is_new ? !seen_before : request.holder() != nullptr && !request.is_lost();
+  Holder& holder = request.stage.emplace<Holder>(Holder{});
+  if (stands && context.now < request.ticket.valid_until) {
+    begin_round(context, request);
+  } else {
+    lose(context, request.ticket, holder);
   }
-  begin_round(turn, request);
 }
 
-void Requester::release(const Turn& turn, RequestId id) {
+void Requester::release(const Context& context, RequestId id) {
   Pending* request = find(id);
   if (request == nullptr) return;
-  if (request->ticket.token != 0 && turn.now < request->ticket.hold_until) {
-    request->released = true;
-    schedule(turn, *request);
+  if (Holder* holder = request->holder(); holder != nullptr && context.now < request->ticket.hold_until) {
+    holder->released = true;
+    schedule(context, *request);
   } else {
-    finish(turn, *request);
+    finish(context, *request);
   }
 }
 
-void Requester::withdraw_waiters(const Turn& turn) {
+void Requester::withdraw_waiters(const Context& context) {
   for (auto next = requests_.begin(); next != requests_.end();) {
-    const Pending& request = (next++)->second;
-    if (request.ticket.token == 0) finish(turn, request);
+    Pending& request = (next++)->second;
+    if (request.waiter() != nullptr) finish(context, request);
   }
 }
 
-void Requester::on(const Turn& turn, Peer from, const Vote& vote) {
+void Requester::on(const Context& context, Peer from, const Vote& vote) {
   observe(0, vote.upto);
   Pending* request = find(vote.id);
-  if (request == nullptr || vote.epoch != request->epoch || vote.sent > turn.now) return;
-  if (request->stage != Stage::waiting && request->stage != Stage::holding) return;
-  Ballot& ballot = request->ballots.at(from);
+  if (request == nullptr || vote.epoch != request->epoch() || vote.sent > context.now) return;
+  Waiter* waiter = request->waiter();
+  if (waiter != nullptr ? waiter->probing : request->is_lost()) return;
+  Votes::Ballot& ballot = request->votes.ballots.at(from);
   if (vote.sent < ballot.sent) return;
   ballot = {vote.sent, vote.above, vote.upto};
-  request->voted |= only(from);
-  request->refused &= ~only(from);
-  request->held &= ~only(from);
+  request->votes.from |= only(from);
 
-  if (request->stage == Stage::holding) {
-    extend(turn, *request);
+  if (waiter != nullptr) {
+    waiter->refused &= ~only(from);
+    waiter->held &= ~only(from);
+    note_answer(context, request->round, *waiter, from, vote.sent);
+    try_to_enter(context, *request, *waiter);
   } else {
-    note_answer(turn, *request, from, vote.sent);
-    try_to_enter(turn, *request);
+    extend(context, *request, *request->holder());
   }
   // A vote may come long after the request, as at the end of a long wait. Only a new one will do.
-  const bool too_old = (fresh_votes(turn, *request) & only(from)) == 0;
-  if (too_old && vote.epoch == request->epoch && vote.sent == request->last_sent) {
-    send(turn, *request);
-  }
-  schedule(turn, *request);
+  const bool is_latest = vote.epoch == request->epoch() && vote.sent == request->round.last_sent;
+  if (is_latest && (fresh_votes(context, *request) & only(from)) == 0) send(context, *request);
+  schedule(context, *request);
 }
 
-void Requester::on(const Turn& turn, Peer from, const Queued& queued) {
+void Requester::on(const Context& context, Peer from, const Queued& queued) {
   observe(queued.clock, 0);
   Pending* request = find(queued.id);
-  if (request == nullptr || queued.epoch != request->epoch || request->ticket.token != 0) return;
-  note_answer(turn, *request, from, queued.sent);
-  if (request->stage == Stage::probing) {
-    if (is_majority(turn.config, request->answered)) join_queues(turn, *request);
+  Waiter* waiter = request != nullptr ? request->waiter() : nullptr;
+  if (waiter == nullptr || queued.epoch != waiter->epoch) return;
+  note_answer(context, request->round, *waiter, from, queued.sent);
+  if (waiter->probing) {
+    if (is_majority(context.config, request->round.answered)) join_queues(context, *request, *waiter);
     return;
   }
-  if (queued.sent >= request->round_began) {
-    request->refused |= only(from);
-    if (queued.held) request->held |= only(from);
+  if (queued.sent >= request->round.began) {
+    waiter->refused |= only(from);
+    if (queued.held) waiter->held |= only(from);
   }
-  if (!queued.holder.empty()) request->holder = queued.holder;
-  if (!give_up_if_decided(turn, *request)) schedule(turn, *request);
+  if (!queued.holder.empty()) waiter->holder = queued.holder;
+  if (!give_up_if_decided(context, *request, *waiter)) schedule(context, *request);
 }
 
-void Requester::on(const Turn& turn, Peer from, const Inquire& inquire) {
+void Requester::on(const Context& context, Peer from, const Inquire& inquire) {
   const RequestId id = inquire.place.id;
   Pending* request = find(id);
   if (request == nullptr) {
     // Its release was lost. Its token is forgotten, but was no higher than the highest.
-    if (id.run == turn.config.run || adopted_.contains(id)) {
-      turn.send(from, Release{inquire.name, inquire.place, highest_});
+    if (id.run == context.config.run || adopted_.contains(id)) {
+      context.send(from, Release{inquire.name, inquire.place, highest_});
     }
-  } else if (request->stage == Stage::holding) {
-    send(turn, *request);
-  } else if (request->stage == Stage::waiting) {
-    request->watched = request->watched || !inquire.yield;
-    if (inquire.yield && inquire.epoch == request->epoch) {
-      disown_votes(*request);
-      send(turn, *request, true);
+  } else if (Waiter* waiter = request->waiter(); waiter == nullptr) {
+    if (!request->is_lost()) send(context, *request);
+  } else if (!waiter->probing) {
+    waiter->watched = waiter->watched || !inquire.yield;
+    if (inquire.yield && inquire.epoch == waiter->epoch) {
+      disown_votes(*request, *waiter);
+      send(context, *request, true);
     }
   }
 }
@@ -153,21 +150,24 @@ void Requester::observe(std::uint64_t stamp, Token token) {
 }
 
 // All members are asked again, since a vote from the new one counts only with others as fresh.
-void Requester::link_up(const Turn& turn) {
+void Requester::link_up(const Context& context) {
   for (auto& [id, request] : requests_) {
-    if (request.stage != Stage::lost) send(turn, request);
+    if (!request.is_lost()) send(context, request);
   }
 }
 
-void Requester::tick(const Turn& turn) {
-  if (turn.now < next_tick()) return;
+void Requester::tick(const Context& context) {
+  if (context.now < next_tick()) return;
   std::vector<RequestId> due;
   for (const auto& [time, id] : timers_) {
-    if (time > turn.now) break;
+    if (time > context.now) break;
     due.push_back(id);
   }
-  resting_until_ = turn.now + turn.config.timer_step;
-  for (const RequestId id : due) serve_timer(turn, requests_.at(id));
+  resting_until_ = context.now + context.config.timer_step;
+  for (const RequestId id : due) {
+    Pending& request = requests_.at(id);
+    std::visit([&](auto& stage) { on_timer(context, request, stage); }, request.stage);
+  }
 }
 
 Time Requester::next_tick() const {
@@ -188,241 +188,210 @@ std::vector<Ticket> Requester::tickets() const {
 
 WaitView Requester::waiting(const Config& config, MemberSet links, RequestId id) const {
   const auto found = requests_.find(id);
-  if (found == requests_.end()) return {};
-  const Pending& request = found->second;
-  const MemberSet missing = config.everyone() & (request.silent | ~links);
-  const bool has_majority =
-      request.stage != Stage::probing && is_majority(config, config.everyone() & ~missing);
-  return {has_majority, missing, has_majority ? request.holder : std::string()};
+  const auto* waiter = found == requests_.end() ? nullptr : std::get_if<Waiter>(&found->second.stage);
+  if (waiter == nullptr) return {};
+  const MemberSet missing = config.everyone() & (waiter->silent | ~links);
+  const bool has_majority = !waiter->probing && is_majority(config, config.everyone() & ~missing);
+  return {has_majority, missing, has_majority ? waiter->holder : std::string()};
 }
 
-void Requester::send(const Turn& turn, Pending& request, bool quietly) {
+void Requester::send(const Context& context, Pending& request, bool quietly) {
   const Ticket& ticket = request.ticket;
-  Intent intent = quietly && !request.last_round ? Intent::wait_quietly : Intent::wait;
+  const Waiter* waiter = request.waiter();
+  Intent intent = quietly && waiter != nullptr && !waiter->last_round ? Intent::wait_quietly : Intent::wait;
   if (request.attempt) intent = Intent::attempt;
-  if (request.stage == Stage::probing) intent = Intent::probe;
-  const Span keep = ticket.hold_until > turn.now ? ticket.hold_until - turn.now : 0;
-  request.last_sent = turn.now;
-  turn.send_to_each(turn.config.everyone(),
-                    Request{ticket.name, ticket.place, ticket.mode, intent, request.epoch, request.proposal,
-                            ticket.lease, keep, turn.now, ticket.who});
+  if (waiter != nullptr && waiter->probing) intent = Intent::probe;
+  const Token token = waiter != nullptr ? waiter->proposal : ticket.token;
+  const Span keep = ticket.hold_until > context.now ? ticket.hold_until - context.now : 0;
+  request.round.last_sent = context.now;
+  context.send_to_each(context.config.everyone(),
+                       Request{ticket.name, ticket.place, ticket.mode, intent, request.epoch(), token,
+                               ticket.lease, keep, context.now, ticket.who});
 }
 
-void Requester::disown_votes(Pending& request) {
-  ++request.epoch;
-  request.voted = 0;
-  request.refused = 0;
-  request.ballots = {};
+void Requester::disown_votes(Pending& request, Waiter& waiter) {
+  ++waiter.epoch;
+  waiter.refused = 0;
+  request.votes = {};
 }
 
-MemberSet Requester::fresh_votes(const Turn& turn, const Pending& request) {
-  if (!turn.config.guards.check_time_on_entry) return request.voted;
-  Span window = turn.config.longest_round_trip;
+MemberSet Requester::fresh_votes(const Context& context, const Pending& request) {
+  Span window = context.config.longest_round_trip;
   // Nobody enters with less than half of its lease left.
-  if (request.stage == Stage::waiting) window = std::min(window, request.ticket.lease / 2);
-  MemberSet fresh = 0;
-  for (MemberSet left = request.voted; left != 0; left = rest_of(left)) {
-    if (request.ballots.at(first_of(left)).sent >= turn.now - window) fresh |= only(first_of(left));
-  }
-  return fresh;
+  if (std::holds_alternative<Waiter>(request.stage)) window = std::min(window, request.ticket.lease / 2);
+  return context.config.guards->fresh(request.votes, context.now - window);
 }
 
-MemberSet Requester::vouching(const Pending& request, MemberSet among, Token token) {
-  MemberSet found = 0;
-  for (MemberSet left = among; left != 0; left = rest_of(left)) {
-    const Ballot& ballot = request.ballots.at(first_of(left));
-    if (ballot.above < token && token <= ballot.upto) found |= only(first_of(left));
-  }
-  return found;
+Time Requester::lease_end(const Context& context, const Pending& request, MemberSet votes) {
+  const Time start = context.config.guards->lease_start(context, request.votes, votes);
+  return start + request.ticket.lease - context.config.drift_over(request.ticket.lease);
 }
 
-// The lease runs from the latest sending that a majority of `votes` has answered.
-Time Requester::lease_end(const Turn& turn, const Pending& request, MemberSet votes) {
-  Time start = turn.config.guards.check_time_on_entry ? 0 : turn.now;
-  for (MemberSet left = votes; left != 0; left = rest_of(left)) {
-    const Time sent = request.ballots.at(first_of(left)).sent;
-    int as_late = 0;
-    for (MemberSet other = votes; other != 0; other = rest_of(other)) {
-      if (request.ballots.at(first_of(other)).sent >= sent) ++as_late;
-    }
-    if (as_late >= turn.config.majority()) start = std::max(start, sent);
-  }
-  return start + request.ticket.lease - turn.config.drift_over(request.ticket.lease);
-}
-
-void Requester::note_answer(const Turn& turn, Pending& request, Peer from, Time sent) {
-  if (sent < request.round_began) return;
-  request.answered |= only(from);
-  request.silent &= ~only(from);
-  if (request.last_round && request.stage == Stage::waiting && request.heard_at == never &&
-      is_majority(turn.config, request.answered)) {
-    request.heard_at = turn.now;
+void Requester::note_answer(const Context& context, Round& round, Waiter& waiter, Peer from, Time sent) {
+  if (sent < round.began) return;
+  round.answered |= only(from);
+  waiter.silent &= ~only(from);
+  if (waiter.last_round && !waiter.probing && waiter.heard_at == never &&
+      is_majority(context.config, round.answered)) {
+    waiter.heard_at = context.now;
   }
 }
 
-void Requester::extend(const Turn& turn, Pending& request) {
+void Requester::extend(const Context& context, Pending& request, Holder& holder) {
   Ticket& ticket = request.ticket;
   // Voters renew anyone who claims to hold, which is safe only because a lapse is final.
-  if (turn.now >= ticket.valid_until) {
-    lose(turn, request);
+  if (context.now >= ticket.valid_until) {
+    lose(context, ticket, holder);
     return;
   }
-  const MemberSet votes = fresh_votes(turn, request);
-  if (!is_majority(turn.config, votes)) return;
-  const Time end = lease_end(turn, request, votes);
-  const Span length = ticket.lease - turn.config.drift_over(ticket.lease);
-  if (end >= request.round_began + length) request.answered = votes;
+  const MemberSet votes = fresh_votes(context, request);
+  if (!is_majority(context.config, votes)) return;
+  const Time end = lease_end(context, request, votes);
+  const Span length = ticket.lease - context.config.drift_over(ticket.lease);
+  if (end >= request.round.began + length) request.round.answered = votes;
   if (end <= ticket.valid_until) return;
   ticket.valid_until = end;
-  if (!request.released) {
-    turn.out.events.push_back({Outcome::extended, ticket.place.id, ticket.token, end});
-  }
+  if (!holder.released)
+    context.out.notices.push_back({Outcome::extended, ticket.place.id, ticket.token, end});
 }
 
-void Requester::lose(const Turn& turn, Pending& request) {
-  request.stage = Stage::lost;
-  const Ticket& ticket = request.ticket;
-  if (!request.released) {
-    turn.out.events.push_back({Outcome::lost, ticket.place.id, ticket.token, ticket.valid_until});
-  }
+void Requester::lose(const Context& context, const Ticket& ticket, Holder& holder) {
+  holder.lost = true;
+  if (holder.released) return;
+  context.out.notices.push_back({Outcome::lost, ticket.place.id, ticket.token, ticket.valid_until});
 }
 
-void Requester::begin_round(const Turn& turn, Pending& request, bool quietly) {
-  request.round_began = turn.now;
-  request.answered = 0;
-  request.refused = 0;
-  send(turn, request, quietly);
-  schedule(turn, request);
+void Requester::begin_round(const Context& context, Pending& request, bool quietly) {
+  request.round = {.began = context.now};
+  if (Waiter* waiter = request.waiter()) waiter->refused = 0;
+  send(context, request, quietly);
+  schedule(context, request);
 }
 
-void Requester::join_queues(const Turn& turn, Pending& request) {
+void Requester::join_queues(const Context& context, Pending& request, Waiter& waiter) {
   if (request.ticket.place.stamp == 0) request.ticket.place.stamp = ++clock_;
-  request.stage = Stage::waiting;
-  request.proposal = ++highest_;
-  disown_votes(request);
-  begin_round(turn, request, true);
+  waiter.probing = false;
+  waiter.proposal = ++highest_;
+  disown_votes(request, waiter);
+  begin_round(context, request, true);
 }
 
-void Requester::try_to_enter(const Turn& turn, Pending& request) {
-  const MemberSet votes = fresh_votes(turn, request);
-  if (!is_majority(turn.config, votes)) return;
-  Token needed = 0;
-  for (MemberSet left = votes; left != 0; left = rest_of(left)) {
-    const Ballot& ballot = request.ballots.at(first_of(left));
-    needed = std::max(needed, ballot.above + 1);
-    const MemberSet agreed = vouching(request, votes, ballot.upto);
-    if (is_majority(turn.config, agreed)) {
-      enter(turn, request, ballot.upto, agreed);
-      return;
-    }
-  }
-  if (!turn.config.guards.majority_holds_token) {
-    enter(turn, request, needed, votes);
-  } else if (needed > request.proposal) {
+void Requester::try_to_enter(const Context& context, Pending& request, Waiter& waiter) {
+  const MemberSet votes = fresh_votes(context, request);
+  if (!is_majority(context.config, votes)) return;
+  if (const auto entry = context.config.guards->entry(context.config, request.votes, votes)) {
+    enter(context, request, *entry);
+  } else if (const Token needed = request.votes.next_token(votes); needed > waiter.proposal) {
     // A voter has seen a higher token. A majority must hold the new one before anyone uses it.
-    request.proposal = needed;
+    waiter.proposal = needed;
     observe(0, needed);
-    send(turn, request, true);
+    send(context, request, true);
   }
 }
 
-void Requester::enter(const Turn& turn, Pending& request, Token token, MemberSet votes) {
+void Requester::enter(const Context& context, Pending& request, const Guards::Entry& entry) {
+  const Span hold = request.waiter()->hold_at_least;
+  const bool tells_voters = request.waiter()->watched || hold > 0;
   Ticket& ticket = request.ticket;
-  ticket.token = token;
-  ticket.valid_until = lease_end(turn, request, votes);
-  ticket.hold_until = request.hold_at_least > 0 ? turn.now + request.hold_at_least : 0;
-  request.stage = Stage::holding;
-  request.proposal = token;
-  disown_votes(request);
-  request.epoch = held_epoch;
-  request.answered = votes;
-  request.last_round = false;
-  observe(0, token);
-  turn.out.events.push_back({Outcome::granted, ticket.place.id, token, ticket.valid_until});
-  if (request.watched || request.hold_at_least > 0) begin_round(turn, request);
+  ticket.token = entry.token;
+  ticket.valid_until = lease_end(context, request, entry.voters);
+  ticket.hold_until = hold > 0 ? context.now + hold : 0;
+  request.stage = Holder{};
+  request.votes = {};
+  request.round.answered = entry.voters;
+  observe(0, entry.token);
+  context.out.notices.push_back({Outcome::granted, ticket.place.id, entry.token, ticket.valid_until});
+  if (tells_voters) begin_round(context, request);
 }
 
-bool Requester::give_up_if_decided(const Turn& turn, Pending& request) {
-  if (!request.last_round) return false;
-  const Config& config = turn.config;
-  const bool heard = request.heard_at != never;
-  const Span waited = turn.now - (heard ? request.heard_at : request.round_began);
+bool Requester::give_up_if_decided(const Context& context, Pending& request, const Waiter& waiter) {
+  if (!waiter.last_round) return false;
+  const Config& config = context.config;
+  const bool heard = waiter.heard_at != never;
+  const Span waited = context.now - (heard ? waiter.heard_at : request.round.began);
   // An attempt leaves only for a proven holder, or rivals for a free lock could all leave.
-  const MemberSet against = request.attempt ? request.held : request.refused;
-  const MemberSet out_of_reach = against | (config.everyone() & ~turn.links);
+  const MemberSet against = request.attempt ? waiter.held : waiter.refused;
+  const MemberSet out_of_reach = against | (config.everyone() & ~context.links);
   const bool beaten = against != 0 && std::popcount(out_of_reach) >= config.blocking();
   // A holder that is frozen or dead proves nothing, yet has the lock until its lease ends.
-  const bool blocked = request.refused != 0 && waited >= config.patience / 2;
+  const bool blocked = waiter.refused != 0 && waited >= config.patience / 2;
 
   const bool busy = heard && (beaten || blocked);
   if (!busy && waited < config.patience) return false;
-  turn.out.events.push_back({busy ? Outcome::busy : Outcome::no_majority, request.ticket.place.id});
-  finish(turn, request);
+  context.out.notices.push_back({busy ? Outcome::busy : Outcome::no_majority, request.ticket.place.id});
+  finish(context, request);
   return true;
 }
 
-void Requester::serve_timer(const Turn& turn, Pending& request) {
-  if (request.released && turn.now >= request.ticket.hold_until) {
-    finish(turn, request);
-    return;
+void Requester::on_timer(const Context& context, Pending& request, Waiter& waiter) {
+  if (!waiter.last_round && context.now >= waiter.wait_until) {
+    waiter.last_round = true;
+    begin_round(context, request);
+  } else if (!give_up_if_decided(context, request, waiter)) {
+    repeat(context, request, waiter);
+    schedule(context, request);
   }
-  if (request.ticket.token != 0) {
-    if (request.stage == Stage::holding && turn.now >= request.ticket.valid_until) lose(turn, request);
-    if (request.stage == Stage::holding) repeat_or_renew(turn, request);
-  } else if (!request.last_round && turn.now >= request.wait_until) {
-    request.last_round = true;
-    begin_round(turn, request);
-  } else if (give_up_if_decided(turn, request)) {
-    return;
-  } else {
-    repeat_or_renew(turn, request);
-  }
-  schedule(turn, request);
 }
 
-void Requester::repeat_or_renew(const Turn& turn, Pending& request) {
-  const Config& config = turn.config;
+void Requester::on_timer(const Context& context, Pending& request, Holder& holder) {
+  if (holder.released && context.now >= request.ticket.hold_until) {
+    finish(context, request);
+    return;
+  }
+  if (!holder.lost && context.now >= request.ticket.valid_until) lose(context, request.ticket, holder);
+  if (!holder.lost) {
+    is_majority(context.config, request.round.answered) ? begin_round(context, request)
+                                                        : send(context, request);
+  }
+  schedule(context, request);
+}
+
+void Requester::repeat(const Context& context, Pending& request, Waiter& waiter) {
+  const Config& config = context.config;
+  const Round& round = request.round;
   // Silence is what a quiet request asks for, so the first repeat says nothing of the members.
-  const bool was_quiet = request.last_sent == request.round_began && request.answered == 0;
-  if (!was_quiet) request.silent = config.everyone() & ~request.answered;
+  const bool was_quiet = round.last_sent == round.began && round.answered == 0;
+  if (!was_quiet) waiter.silent = config.everyone() & ~round.answered;
 
-  const bool answered = is_majority(config, request.answered);
-  if (answered && !request.last_round) {
-    begin_round(turn, request);
-  } else if (request.stage == Stage::waiting && !request.last_round &&
-             turn.now - request.round_began >= config.patience) {
+  if (!waiter.last_round && is_majority(config, round.answered)) {
+    begin_round(context, request);
+  } else if (!waiter.last_round && !waiter.probing && context.now - round.began >= config.patience) {
     // Cut off from a majority, it would still take the votes that others need to make theirs.
-    request.stage = Stage::probing;
-    disown_votes(request);
-    begin_round(turn, request);
+    waiter.probing = true;
+    disown_votes(request, waiter);
+    begin_round(context, request);
   } else {
-    send(turn, request);
+    send(context, request);
   }
 }
 
-Time Requester::next_duty(const Turn& turn, const Pending& request) {
-  const Config& config = turn.config;
+Time Requester::next_duty(const Context& context, const Pending& request) {
+  const Config& config = context.config;
   const Ticket& ticket = request.ticket;
-  const Time hold_ends = request.released ? ticket.hold_until : never;
-  if (request.stage == Stage::lost) return hold_ends;
-
+  const Round& round = request.round;
   const Span period = renewal_period(config, ticket);
-  const bool entered = request.stage == Stage::holding;
-  const bool should_enter = !entered && is_majority(config, request.voted);
-  const bool round_done = is_majority(config, request.answered) && !request.last_round && !should_enter;
   // The pause grows with the silence, so that many requests do not flood a network in trouble.
-  const Span pause = std::min(std::max(config.resend, (request.last_sent - request.round_began) / 4),
+  const Span pause = std::min(std::max(config.resend, (round.last_sent - round.began) / 4),
                               std::max(period / 2, config.timer_step));
-  const Time send_at = round_done ? request.round_began + period : request.last_sent + pause;
-  if (entered) return std::min({send_at, ticket.valid_until, hold_ends});
-  if (!request.last_round) return std::min(send_at, request.wait_until);
-  if (request.heard_at == never) return std::min(send_at, request.round_began + config.patience);
-  const Time blocked_at = request.heard_at + config.patience / 2;
-  return std::min(send_at, blocked_at > turn.now ? blocked_at : request.heard_at + config.patience);
+  const Time repeat_at = round.last_sent + pause;
+  const Time send_at = is_majority(config, round.answered) ? round.began + period : repeat_at;
+
+  if (const auto* holder = std::get_if<Holder>(&request.stage)) {
+    const Time hold_ends = holder->released ? ticket.hold_until : never;
+    return holder->lost ? hold_ends : std::min({send_at, ticket.valid_until, hold_ends});
+  }
+  const auto& waiter = std::get<Waiter>(request.stage);
+  if (!waiter.last_round) {
+    const bool should_enter = is_majority(config, request.votes.from);
+    return std::min(should_enter ? repeat_at : send_at, waiter.wait_until);
+  }
+  if (waiter.heard_at == never) return std::min(repeat_at, round.began + config.patience);
+  const Time blocked_at = waiter.heard_at + config.patience / 2;
+  return std::min(repeat_at, blocked_at > context.now ? blocked_at : waiter.heard_at + config.patience);
 }
 
-void Requester::schedule(const Turn& turn, Pending& request) {
-  const Time due = next_duty(turn, request);
+void Requester::schedule(const Context& context, Pending& request) {
+  const Time due = next_duty(context, request);
   if (due == request.due) return;
   auto timer = timers_.extract({std::exchange(request.due, due), request.ticket.place.id});
   if (timer.empty()) {
@@ -433,11 +402,11 @@ void Requester::schedule(const Turn& turn, Pending& request) {
   }
 }
 
-void Requester::finish(const Turn& turn, const Pending& request) {
+void Requester::finish(const Context& context, const Pending& request) {
   const Ticket& ticket = request.ticket;
   const RequestId id = ticket.place.id;
   if (ticket.place.stamp != 0) {
-    turn.send_to_each(turn.config.everyone(), Release{ticket.name, ticket.place, ticket.token});
+    context.send_to_each(context.config.everyone(), Release{ticket.name, ticket.place, ticket.token});
   }
   timers_.erase({request.due, id});
   requests_.erase(id);

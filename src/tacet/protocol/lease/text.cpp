@@ -1,11 +1,18 @@
 #include <array>
 #include <cstddef>
+#include <cstdio>
 #include <string_view>
 
 #include "tacet/protocol/lease/messages.hpp"
 #include "tacet/protocol/lease/types.hpp"
 
 namespace tacet::lease {
+
+std::string seconds_text(Span span) {
+  std::array<char, 32> text{};
+  std::snprintf(text.data(), text.size(), "%.9g s", static_cast<double>(span) / second);
+  return text.data();
+}
 
 std::string_view to_text(Mode mode) { return mode == Mode::shared ? "shared" : "exclusive"; }
 

@@ -1,6 +1,7 @@
 // The vocabulary of `leased-majority`: times, names, settings and stored state.
 #pragma once
 
+#include <bit>
 #include <compare>
 #include <cstdint>
 #include <limits>
@@ -9,6 +10,7 @@
 #include <vector>
 
 #include "tacet/base/fields.hpp"
+#include "tacet/machine/machine.hpp"
 
 namespace tacet::lease {
 
@@ -24,10 +26,20 @@ inline constexpr Time never = std::numeric_limits<Time>::max();
 // `span` after `time`, or `never` if that is out of range.
 constexpr Time after(Time time, Span span) { return time > never - span ? never : time + span; }
 
+// Such as "2.5 s".
+std::string seconds_text(Span span);
+
+// The lock's machines take a tick to be a nanosecond.
+constexpr Time time_at(const Site& site) { return static_cast<Time>(site.now); }
+constexpr Site site_at(Time now) { return {.now = static_cast<Ticks>(now)}; }
+constexpr Ticks ticks_until(Time due, Time now) { return due > now ? static_cast<Ticks>(due - now) : 0; }
+
+inline constexpr Span shortest_lease = 100 * millisecond;
+
 // A lease outlasts several failed renewals.
 inline constexpr Span renewals_per_lease = 5;
 
-// The far end of a link. Members are 0 to `members - 1` everywhere. An agent that only asks has
+// The far end of a link. Members are 0 to `members - 1` everywhere. A non-voting agent has
 // any higher number, which is private to each member and may be reused once the link is down.
 using Peer = std::uint32_t;
 inline constexpr Peer nobody = std::numeric_limits<Peer>::max();
@@ -36,6 +48,8 @@ inline constexpr std::uint32_t max_members = 9;
 using MemberSet = std::uint32_t;
 
 constexpr MemberSet only(Peer member) { return MemberSet{1} << member; }
+constexpr Peer first_of(MemberSet members) { return static_cast<Peer>(std::countr_zero(members)); }
+constexpr MemberSet rest_of(MemberSet members) { return members & (members - 1); }
 
 using Token = std::uint64_t;
 // Tokens, stamps and spans stay below this, so that sums of them cannot overflow.
@@ -63,15 +77,11 @@ struct Place {
   auto operator<=>(const Place&) const = default;
 };
 
-// What makes the protocol safe. The checker takes each out in turn, to show that it is needed.
-struct Guards {
-  bool check_time_on_entry = true;
-  bool wait_after_restart = true;
-  bool majority_holds_token = true;
-};
+class Guards;
+const Guards& usual_guards();
 
 struct Config {
-  // This member's index, or any number from `members` up for an agent that only asks.
+  // This member's index, or any number from `members` up for a non-voting agent.
   Peer self = 0;
   std::uint32_t members = 1;
   // Names this run of this agent. Never 0, and never used twice in a cluster: draw it at random.
@@ -86,6 +96,8 @@ struct Config {
   // How much faster one host's clock may run than another's, in parts per million.
   std::int64_t drift_ppm = 10'000;
 
+  // No client may ask for less.
+  Span shortest_lease = lease::shortest_lease;
   // Requests with a lease up to this never wait for the disk.
   Span usual_lease = 10 * second;
   // The pause before an unanswered message is sent again.
@@ -98,7 +110,9 @@ struct Config {
   Token token_block = Token{1} << 20U;
   // Every token exceeds this. It carries the order over when a cluster is formed again.
   Token token_floor = 0;
-  Guards guards{};
+  const Guards* guards = &usual_guards();
+  // The rest is the same for every run.
+  TACET_FIELDS(run);
 
   [[nodiscard]] constexpr bool is_member() const { return self < members; }
   [[nodiscard]] constexpr int majority() const { return static_cast<int>(members / 2) + 1; }
@@ -116,6 +130,7 @@ struct Config {
 
 // What a client wants.
 struct Ask {
+  static constexpr std::string_view kind = "ask";
   std::string name;
   Mode mode = Mode::exclusive;
   Span lease = 10 * second;
@@ -175,7 +190,7 @@ struct Stored {
 
 enum class Phase : std::uint8_t {
   // Not a member.
-  asking,
+  non_voting,
   // Has no state: waits for all members to be empty, or to learn from those that are not.
   joining,
   // Has restarted: renews holders, but lets nobody in until its old votes are known or expired.

@@ -7,10 +7,10 @@
 
 namespace tacet::lease {
 
-void Voter::on(const Turn& turn, Peer from, const Request& request) {
+void Voter::on(const Context& context, Peer from, const Request& request) {
   clock_ = std::max(clock_, request.place.stamp);
   if (request.intent == Intent::probe) {
-    on_probe(turn, from, request);
+    on_probe(context, from, request);
     return;
   }
   Entry& entry = *open(request.name);
@@ -34,21 +34,21 @@ void Voter::on(const Turn& turn, Peer from, const Request& request) {
   claim.attempt = request.intent == Intent::attempt;
   claim.inquired = false;
   claim.who = request.who;
-  keep_until(claim, turn.now + std::max(request.lease, request.keep));
+  keep_until(claim, context.now + std::max(request.lease, request.keep));
   longest_lease_ = std::max(longest_lease_, request.lease);
   highest_ = std::max(highest_, request.token);
 
   if (claim.holding() && !has_vote) at = grant(lock, at);
-  if (at->second.holding()) tell_attempts(turn, lock, at->second);
-  if (has_vote || at->second.holding()) confirm(turn, entry, *at);
-  settle(turn, entry);
+  if (at->second.holding()) tell_attempts(context, lock, at->second);
+  if (has_vote || at->second.holding()) confirm(context, entry, *at);
+  settle(context, entry);
   if (request.intent == Intent::wait_quietly) return;
   if (const auto waiter = lock.waiting.find(request.place); waiter != lock.waiting.end()) {
-    answer_waiter(turn, entry, waiter->first, waiter->second);
+    answer_waiter(context, entry, waiter->first, waiter->second);
   }
 }
 
-void Voter::on(const Turn& turn, const Release& release) {
+void Voter::on(const Context& context, const Release& release) {
   highest_ = std::max(highest_, release.token);
   const auto found = locks_.find(release.name);
   if (found == locks_.end()) {
@@ -64,22 +64,22 @@ void Voter::on(const Turn& turn, const Release& release) {
   } else {
     lock.waiting.erase(release.place);
   }
-  settle_or_forget(turn, found);
+  settle_or_forget(context, found);
 }
 
-void Voter::link_up(const Turn& turn, Peer peer) {
+void Voter::link_up(const Context& context, Peer peer) {
   // Any of these may have been released while the link was down.
   for (const auto& [name, lock] : locks_) {
     for (const auto& [place, claim] : lock.granted) {
       if (claim.from == peer || claim.from == nobody) {
-        turn.send(peer, Inquire{name, place, claim.epoch, false});
+        context.send(peer, Inquire{name, place, claim.epoch, false});
       }
     }
   }
 }
 
-void Voter::link_down(const Turn& turn, Peer peer) {
-  for (auto at = locks_.begin(); at != locks_.end(); at = settle_or_forget(turn, at)) {
+void Voter::link_down(const Context& context, Peer peer) {
+  for (auto at = locks_.begin(); at != locks_.end(); at = settle_or_forget(context, at)) {
     // A live waiter asks again with the same stamp. A dead one must not be given the vote.
     std::erase_if(at->second.waiting, [&](const auto& waiter) { return waiter.second.from == peer; });
     for (auto& [place, claim] : at->second.granted) {
@@ -88,17 +88,17 @@ void Voter::link_down(const Turn& turn, Peer peer) {
   }
 }
 
-void Voter::tick(const Turn& turn) {
-  if (turn.now < next_tick_) return;
+void Voter::tick(const Context& context) {
+  if (context.now < next_tick_) return;
   Time earliest = never;
   Span claims = 0;
   const auto expired = [&](const Claims::value_type& claim) {
     ++claims;
-    if (claim.second.expires <= turn.now) return true;
+    if (claim.second.expires <= context.now) return true;
     earliest = std::min(earliest, claim.second.expires);
     return false;
   };
-  for (auto at = locks_.begin(); at != locks_.end(); at = settle_or_forget(turn, at)) {
+  for (auto at = locks_.begin(); at != locks_.end(); at = settle_or_forget(context, at)) {
     Lock& lock = at->second;
     std::erase_if(lock.waiting, expired);
     for (auto next = lock.granted.begin(); next != lock.granted.end();) {
@@ -110,13 +110,14 @@ void Voter::tick(const Turn& turn) {
   }
   // A vote that expires late does no harm, so a large table is swept less often, and never takes much time.
   constexpr Span claims_per_step = 2500;
-  next_tick_ = std::max(earliest, turn.now + (turn.config.timer_step * (1 + (claims / claims_per_step))));
+  next_tick_ =
+      std::max(earliest, context.now + (context.config.timer_step * (1 + (claims / claims_per_step))));
 }
 
-void Voter::set_permit(const Turn& turn, const Permit& permit) {
+void Voter::set_permit(const Context& context, const Permit& permit) {
   if (permit == permit_) return;
   permit_ = permit;
-  for (Entry& entry : locks_) settle(turn, entry);
+  for (Entry& entry : locks_) settle(context, entry);
 }
 
 void Voter::raise_floor(Token floor) {
@@ -125,7 +126,7 @@ void Voter::raise_floor(Token floor) {
   for (auto& [name, lock] : locks_) lock.floor = std::max(lock.floor, floor);
 }
 
-void Voter::inherit(const Turn& turn, const StandingVote& vote) {
+void Voter::inherit(const Context& context, const StandingVote& vote) {
   Entry& entry = *open(vote.name);
   Lock& lock = entry.second;
   auto at = lock.granted.find(vote.place);
@@ -139,13 +140,13 @@ void Voter::inherit(const Turn& turn, const StandingVote& vote) {
   claim.epoch = std::max(claim.epoch, vote.epoch);
   claim.token = std::max(claim.token, vote.token);
   claim.lease = vote.lease;
-  if (!claim.holding()) claim.may_enter_until = turn.now + turn.config.vote_lifetime();
-  keep_until(claim, turn.now + vote.remaining);
+  if (!claim.holding()) claim.may_enter_until = context.now + context.config.vote_lifetime();
+  keep_until(claim, context.now + vote.remaining);
   longest_lease_ = std::max(longest_lease_, vote.lease);
   highest_ = std::max(highest_, claim.token);
   clock_ = std::max(clock_, vote.place.stamp);
   // Its release may have passed the list on the way here.
-  inquire(turn, entry, *at, false);
+  inquire(context, entry, *at, false);
 }
 
 std::optional<std::vector<StandingVote>> Voter::standing_votes(Time now) const {
@@ -193,32 +194,32 @@ Voter::Claims::node_type Voter::take_vote_back(Lock& lock, Claims::iterator clai
   return lock.granted.extract(claim);
 }
 
-void Voter::inquire(const Turn& turn, const Entry& entry, Claims::value_type& claim, bool yield) {
+void Voter::inquire(const Context& context, const Entry& entry, Claims::value_type& claim, bool yield) {
   auto& [place, asked] = claim;
   if (yield && (asked.holding() || std::exchange(asked.inquired, true))) return;
   const Inquire message{entry.first, place, asked.epoch, yield};
   if (asked.from == nobody) {
-    turn.send_to_each(turn.config.everyone(), message);  // Only its owner answers.
+    context.send_to_each(context.config.everyone(), message);  // Only its owner answers.
   } else {
-    turn.send(asked.from, message);
+    context.send(asked.from, message);
   }
 }
 
 // Conflicting claims have the vote together when one says that it holds the lock, or when they are
 // inherited. A waiter then gives way. A holder is renewed once no rival can still enter on a vote
 // from here. Two holders are both renewed: one of them has lapsed, and will ignore the vote.
-bool Voter::clear_of_rivals(const Turn& turn, Entry& entry, Claims::value_type& claim) {
+bool Voter::clear_of_rivals(const Context& context, Entry& entry, Claims::value_type& claim) {
   Lock& lock = entry.second;
   if (lock.exclusives == 0) return true;
   bool clear = true;
   for (auto& rival : lock.granted) {
     if (&rival == &claim || !conflict(rival.second.mode, claim.second.mode)) continue;
     if (!claim.second.holding()) {
-      inquire(turn, entry, claim, true);
+      inquire(context, entry, claim, true);
       return false;
     }
-    inquire(turn, entry, rival, true);
-    if (!rival.second.holding() && turn.now < rival.second.may_enter_until) clear = false;
+    inquire(context, entry, rival, true);
+    if (!rival.second.holding() && context.now < rival.second.may_enter_until) clear = false;
   }
   return clear;
 }
@@ -229,7 +230,7 @@ Voter::Locks::iterator Voter::open(const std::string& name) {
   return at;
 }
 
-void Voter::on_probe(const Turn& turn, Peer from, const Request& request) {
+void Voter::on_probe(const Context& context, Peer from, const Request& request) {
   if (const auto found = locks_.find(request.name); found != locks_.end()) {
     Lock& lock = found->second;
     const auto disowned = [&](Claims& claims) {
@@ -238,67 +239,68 @@ void Voter::on_probe(const Turn& turn, Peer from, const Request& request) {
     };
     if (const auto at = disowned(lock.granted); at != lock.granted.end()) take_vote_back(lock, at);
     if (const auto at = disowned(lock.waiting); at != lock.waiting.end()) lock.waiting.erase(at);
-    settle_or_forget(turn, found);
+    settle_or_forget(context, found);
   }
   if (permit_.admit)
-    turn.send(from, Queued{request.place.id, request.epoch, request.sent, clock_, false, {}});
+    context.send(from, Queued{request.place.id, request.epoch, request.sent, clock_, false, {}});
 }
 
-void Voter::answer_waiter(const Turn& turn, Entry& entry, const Place& place, const Claim& claim) const {
+void Voter::answer_waiter(const Context& context, Entry& entry, const Place& place,
+                          const Claim& claim) const {
   Lock& lock = entry.second;
   if (!permit_.admit || lock.granted.empty()) return;
   auto& ahead = *lock.granted.begin();
-  turn.send(claim.from, Queued{place.id, claim.epoch, claim.sent, clock_, false, ahead.second.who});
+  context.send(claim.from, Queued{place.id, claim.epoch, claim.sent, clock_, false, ahead.second.who});
   // The one ahead may be gone, with its release lost or still on its way, so make it show itself.
-  if (claim.attempt || place == lock.waiting.begin()->first) inquire(turn, entry, ahead, false);
+  if (claim.attempt || place == lock.waiting.begin()->first) inquire(context, entry, ahead, false);
 }
 
-void Voter::tell_attempts(const Turn& turn, Lock& lock, const Claim& holder) const {
+void Voter::tell_attempts(const Context& context, Lock& lock, const Claim& holder) const {
   if (!permit_.admit) return;
   for (auto& [place, claim] : lock.waiting) {
     if (std::exchange(claim.attempt, false)) {
-      turn.send(claim.from, Queued{place.id, claim.epoch, claim.sent, clock_, true, holder.who});
+      context.send(claim.from, Queued{place.id, claim.epoch, claim.sent, clock_, true, holder.who});
     }
   }
 }
 
-void Voter::confirm(const Turn& turn, Entry& entry, Claims::value_type& claim) {
+void Voter::confirm(const Context& context, Entry& entry, Claims::value_type& claim) {
   auto& [place, voted] = claim;
   highest_ = std::max(highest_, voted.token);
   const bool allowed = voted.lease <= permit_.lease && (voted.holding() ? permit_.renew : permit_.admit);
-  const bool can_vote = allowed && clear_of_rivals(turn, entry, claim);
+  const bool can_vote = allowed && clear_of_rivals(context, entry, claim);
   // A renewal vouches for no token, so it never waits for the disk.
   voted.owed = !can_vote || (!voted.holding() && voted.token > permit_.ceiling);
   entry.second.owes = entry.second.owes || voted.owed;
   if (voted.owed) return;
-  if (!voted.holding()) voted.may_enter_until = turn.now + turn.config.vote_lifetime();
-  turn.send(voted.from, Vote{place.id, voted.epoch, voted.sent, voted.above, voted.token});
+  if (!voted.holding()) voted.may_enter_until = context.now + context.config.vote_lifetime();
+  context.send(voted.from, Vote{place.id, voted.epoch, voted.sent, voted.above, voted.token});
 }
 
-void Voter::settle(const Turn& turn, Entry& entry) {
+void Voter::settle(const Context& context, Entry& entry) {
   Lock& lock = entry.second;
   if (std::exchange(lock.owes, false)) {
     for (auto& claim : lock.granted) {
-      if (claim.second.owed) confirm(turn, entry, claim);
+      if (claim.second.owed) confirm(context, entry, claim);
     }
   }
   while (permit_.admit && !lock.waiting.empty()) {
     const auto head = lock.waiting.begin();
     const bool fits = head->second.mode == Mode::shared ? lock.exclusives == 0 : lock.granted.empty();
     if (fits) {
-      confirm(turn, entry, *grant(lock, head));
+      confirm(context, entry, *grant(lock, head));
       continue;
     }
     // Maekawa's rule against deadlock: a vote is called back for a request with an earlier stamp.
     for (auto later = lock.granted.upper_bound(head->first); later != lock.granted.end(); ++later) {
-      if (conflict(later->second.mode, head->second.mode)) inquire(turn, entry, *later, true);
+      if (conflict(later->second.mode, head->second.mode)) inquire(context, entry, *later, true);
     }
     return;
   }
 }
 
-Voter::Locks::iterator Voter::settle_or_forget(const Turn& turn, Locks::iterator lock) {
-  settle(turn, *lock);
+Voter::Locks::iterator Voter::settle_or_forget(const Context& context, Locks::iterator lock) {
+  settle(context, *lock);
   if (!lock->second.granted.empty() || !lock->second.waiting.empty()) return std::next(lock);
   idle_floor_ = std::max(idle_floor_, lock->second.floor);
   if (locks_.size() == 1) next_tick_ = never;

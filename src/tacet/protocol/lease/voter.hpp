@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "tacet/base/fields.hpp"
-#include "tacet/protocol/lease/turn.hpp"
+#include "tacet/protocol/lease/context.hpp"
 
 namespace tacet::lease {
 
@@ -29,17 +29,17 @@ struct Permit {
 // when one of its voters died and the others had voted for a waiter.
 class Voter {
  public:
-  void on(const Turn& turn, Peer from, const Request& request);
-  void on(const Turn& turn, const Release& release);
-  void link_up(const Turn& turn, Peer peer);
-  void link_down(const Turn& turn, Peer peer);
-  void tick(const Turn& turn);
+  void on(const Context& context, Peer from, const Request& request);
+  void on(const Context& context, const Release& release);
+  void link_up(const Context& context, Peer peer);
+  void link_down(const Context& context, Peer peer);
+  void tick(const Context& context);
 
-  void set_permit(const Turn& turn, const Permit& permit);
+  void set_permit(const Context& context, const Permit& permit);
   // Every token from now on exceeds this.
   void raise_floor(Token floor);
   // Honours a vote that an earlier run of this member gave, or may have given.
-  void inherit(const Turn& turn, const StandingVote& vote);
+  void inherit(const Context& context, const StandingVote& vote);
 
   // Nothing if the list would be too long.
   [[nodiscard]] std::optional<std::vector<StandingVote>> standing_votes(Time now) const;
@@ -92,16 +92,16 @@ class Voter {
 
   static Claims::iterator grant(Lock& lock, Claims::iterator waiter);
   static Claims::node_type take_vote_back(Lock& lock, Claims::iterator claim);
-  static void inquire(const Turn& turn, const Entry& entry, Claims::value_type& claim, bool yield);
-  static bool clear_of_rivals(const Turn& turn, Entry& entry, Claims::value_type& claim);
+  static void inquire(const Context& context, const Entry& entry, Claims::value_type& claim, bool yield);
+  static bool clear_of_rivals(const Context& context, Entry& entry, Claims::value_type& claim);
 
   Locks::iterator open(const std::string& name);
-  void on_probe(const Turn& turn, Peer from, const Request& request);
-  void answer_waiter(const Turn& turn, Entry& entry, const Place& place, const Claim& claim) const;
-  void tell_attempts(const Turn& turn, Lock& lock, const Claim& holder) const;
-  void confirm(const Turn& turn, Entry& entry, Claims::value_type& claim);
-  void settle(const Turn& turn, Entry& entry);
-  Locks::iterator settle_or_forget(const Turn& turn, Locks::iterator lock);
+  void on_probe(const Context& context, Peer from, const Request& request);
+  void answer_waiter(const Context& context, Entry& entry, const Place& place, const Claim& claim) const;
+  void tell_attempts(const Context& context, Lock& lock, const Claim& holder) const;
+  void confirm(const Context& context, Entry& entry, Claims::value_type& claim);
+  void settle(const Context& context, Entry& entry);
+  Locks::iterator settle_or_forget(const Context& context, Locks::iterator lock);
   void keep_until(Claim& claim, Time expires);
 
   Locks locks_;

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "tacet/base/detail/describe.hpp"
+#include "tacet/machine/detail/step.hpp"
 
 namespace tacet::sim {
 namespace {
@@ -16,7 +17,7 @@ std::int64_t scaled(std::int64_t value, std::int64_t times, std::int64_t over) {
   return (value / over * times) + (value % over * times / over);
 }
 
-std::string words_for(const lease::Event& event) {
+std::string words_for(const lease::Notice& event) {
   constexpr std::array words{"enters", "has its lease extended", "is told busy", "finds no majority",
                              "loses the lock"};
   const char* what = words.at(static_cast<std::size_t>(event.outcome));
@@ -88,20 +89,21 @@ lease::Time LeaseCluster::true_time(NodeId host, lease::Time reading) const {
 
 lease::RequestId LeaseCluster::acquire(NodeId host, lease::Ask ask) {
   begin(host, "asks");
-  const lease::RequestId id = hosts_[host].agent->acquire(clock(host), std::move(ask), out_);
+  hosts_[host].agent->on(lease::site_at(clock(host)), std::move(ask), out_);
+  const lease::RequestId id = hosts_[host].agent->last_request();
   carry_out(host);
   return id;
 }
 
 void LeaseCluster::release(NodeId host, lease::RequestId id) {
   begin(host, "leaves");
-  hosts_[host].agent->release(clock(host), id, out_);
+  hosts_[host].agent->on(lease::site_at(clock(host)), lease::Leave{id}, out_);
   carry_out(host);
 }
 
 void LeaseCluster::adopt(NodeId host, const lease::Ticket& ticket) {
   begin(host, "takes over a holder");
-  hosts_[host].agent->adopt(clock(host), ticket, out_);
+  hosts_[host].agent->on(lease::site_at(clock(host)), lease::Adopt{ticket}, out_);
   carry_out(host);
 }
 
@@ -115,8 +117,9 @@ void LeaseCluster::crash(NodeId host, Ticks unnoticed) {
 void LeaseCluster::stop(NodeId host) {
   Host& at = hosts_[host];
   begin(host, "stops");
-  at.disk = at.agent->stop(clock(host), out_).value_or(at.writing.value_or(at.disk));
-  for (lease::Send& send : out_.sends) transmit(host, send);
+  at.agent->on(lease::site_at(clock(host)), lease::Stop{}, out_);
+  at.disk = out_.stored.value_or(at.writing.value_or(at.disk));
+  for (lease::Out::Outgoing& send : out_.sends) transmit(host, send);
   out_.clear();
   go_down(host, 2 * setup_.delay.mean());
 }
@@ -127,7 +130,7 @@ void LeaseCluster::start(NodeId host) {
   config.self = host;
   config.run = at.run = random_.between(1, std::uint64_t{1} << 48U);
   begin(host, "starts");
-  at.agent.emplace(config, at.disk, clock(host));
+  at.agent.emplace(config).on_restart(lease::site_at(clock(host)), at.disk, out_);
   carry_out(host);
   for (NodeId peer = 0; peer < at.links.size(); ++peer) connect(host, peer);
   if (on_start) on_start(host);
@@ -162,7 +165,7 @@ void LeaseCluster::deliver(NodeId host, const Delivery& delivery) {
     arrives ? trace_->begin_delivery(time, delivery.traced) : trace_->lose(time, delivery.traced);
   }
   if (!arrives) return;
-  at.agent->receive(clock(host), delivery.from, delivery.message, out_);
+  tacet::deliver(*at.agent, lease::site_at(clock(host)), delivery.from, delivery.message, out_);
   carry_out(host);
 }
 
@@ -172,7 +175,7 @@ void LeaseCluster::ring(NodeId host) {
   at.alarm.reset();
   if (!at.agent) return;
   begin(host, "timer");
-  at.agent->tick(clock(host), out_);
+  at.agent->on_timer(lease::site_at(clock(host)), out_);
   carry_out(host);
 }
 
@@ -190,8 +193,9 @@ void LeaseCluster::set_link(NodeId host, NodeId peer, std::uint64_t connection) 
   Host& at = hosts_[host];
   if (!at.agent || (connection != 0 && connection < at.links[peer].connection)) return;
   begin(host, connection == 0 ? "a link goes down" : "a link comes up");
-  if (std::exchange(at.links[peer].connection, connection) != 0) at.agent->link_down(clock(host), peer, out_);
-  if (connection != 0) at.agent->link_up(clock(host), peer, out_);
+  if (std::exchange(at.links[peer].connection, connection) != 0)
+    at.agent->link_down(lease::site_at(clock(host)), peer, out_);
+  if (connection != 0) at.agent->link_up(lease::site_at(clock(host)), peer, out_);
   carry_out(host);
 }
 
@@ -216,12 +220,12 @@ void LeaseCluster::begin(NodeId host, const char* what) {
 
 void LeaseCluster::carry_out(NodeId host) {
   Host& at = hosts_[host];
-  for (lease::Send& send : out_.sends) transmit(host, send);
-  if (out_.store) {
-    at.writing = std::move(out_.store);
+  for (lease::Out::Outgoing& send : out_.sends) transmit(host, send);
+  if (out_.stored) {
+    at.writing = std::move(out_.stored);
     write_soon(host);
   }
-  for (const lease::Event& event : out_.events) {
+  for (const lease::Notice& event : out_.notices) {
     if (trace_ != nullptr) trace_->note(words_for(event));
     if (on_event) on_event(host, event);
   }
@@ -238,7 +242,7 @@ void LeaseCluster::carry_out(NodeId host) {
   queue_.push(time, {host, Alarm{}});
 }
 
-void LeaseCluster::transmit(NodeId from, lease::Send& send) {
+void LeaseCluster::transmit(NodeId from, lease::Out::Outgoing& send) {
   ++tallies_.at(send.message.index());
   const Link& link = hosts_[from].links[send.to];
   Delivery delivery{from, link.connection, 0, std::move(send.message)};
@@ -263,7 +267,7 @@ void LeaseCluster::write_soon(NodeId host) {
     if (at.run != run) return;
     begin(host, "a write reaches the disk");
     at.disk = *std::exchange(at.writing, std::nullopt);
-    at.agent->stored(clock(host), out_);
+    at.agent->on_stored(lease::site_at(clock(host)), out_);
     carry_out(host);
   });
 }

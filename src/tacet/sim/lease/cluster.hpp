@@ -45,7 +45,7 @@ class LeaseCluster {
   };
 
   // Neither may call the cluster's agents: use `later`.
-  std::function<void(NodeId, const lease::Event&)> on_event;
+  std::function<void(NodeId, const lease::Notice&)> on_event;
   std::function<void(NodeId)> on_start;
   Noise noise;
 
@@ -123,7 +123,7 @@ class LeaseCluster {
   void go_down(NodeId host, Ticks unnoticed);
   void begin(NodeId host, const char* what);
   void carry_out(NodeId host);
-  void transmit(NodeId from, lease::Send& send);
+  void transmit(NodeId from, lease::Out::Outgoing& send);
   void write_soon(NodeId host);
   model::Trace::View view_of(NodeId host) const;
 
@@ -133,7 +133,7 @@ class LeaseCluster {
   std::vector<Host> hosts_;
   EventQueue<Event> queue_;
   FifoLinks order_;
-  lease::Effects out_;
+  lease::Out out_;
   std::uint64_t connections_ = 0;
   Tallies tallies_{};
 };

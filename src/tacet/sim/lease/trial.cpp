@@ -25,7 +25,7 @@ std::uint32_t most_members(const MutexSetup& setup) { return std::min(setup.node
 
 // Under faults a lease is only 100 mean delays, so that timers race with messages. Without, it is as long as
 // 10 s is on a local network.
-LeaseCluster::Setup cluster_for(const MutexSetup& setup, const lease::Guards& guards, LeaseFaults faults,
+LeaseCluster::Setup cluster_for(const MutexSetup& setup, const lease::Guards* guards, LeaseFaults faults,
                                 Random& random) {
   const MutexTiming& timing = *setup.timing;
   const auto unit =
@@ -52,7 +52,7 @@ LeaseCluster::Setup cluster_for(const MutexSetup& setup, const lease::Guards& gu
 // must be served once more, every member must vote again, and every voter must forget every name.
 class Trial {
  public:
-  Trial(const MutexSetup& setup, const lease::Guards& guards, std::uint64_t seed, model::Trace* trace)
+  Trial(const MutexSetup& setup, const lease::Guards* guards, std::uint64_t seed, model::Trace* trace)
       : setup_(setup),
         timing_(*setup.timing),
         random_(seed),
@@ -64,7 +64,7 @@ class Trial {
         clients_(setup.load),
         accountant_(setup.nodes),
         busy_hosts_(setup.nodes) {
-    cluster_.on_event = [this](NodeId host, const lease::Event& event) { on_event(host, event); };
+    cluster_.on_event = [this](NodeId host, const lease::Notice& event) { on_event(host, event); };
     cluster_.on_start = [this](NodeId host) { cluster_.later(0, host, [this, host] { reattach(host); }); };
   }
 
@@ -230,7 +230,7 @@ class Trial {
     return found != clients_.end() ? *found : *asking_;
   }
 
-  void on_event(NodeId host, const lease::Event& event) {
+  void on_event(NodeId host, const lease::Notice& event) {
     Client& client = client_of(host, event.id);
     model::LeaseJudge& judge = judges_.at(client.lock);
     const lease::Time now = static_cast<lease::Time>(cluster_.now()) * LeaseCluster::tick_span;
@@ -286,7 +286,7 @@ class Trial {
 
 class LeaseExperiment final : public MutexExperiment {
  public:
-  LeaseExperiment(const MutexSetup& setup, const lease::Guards& guards) : setup_(setup), guards_(guards) {
+  LeaseExperiment(const MutexSetup& setup, const lease::Guards* guards) : setup_(setup), guards_(guards) {
     if (setup.members == 0U || setup.members > most_members(setup)) {
       throw UsageError(fmt::format("of {} nodes, 1 to {} can be voting members, not {}", setup.nodes,
                                    most_members(setup), *setup.members));
@@ -301,7 +301,7 @@ class LeaseExperiment final : public MutexExperiment {
 
  private:
   const MutexSetup& setup_;
-  lease::Guards guards_;
+  const lease::Guards* guards_ = nullptr;
 };
 
 }  // namespace

@@ -1,4 +1,4 @@
-#include "tacet/lock/command/keeper.hpp"
+#include "tacet/lock/command/supervisor.hpp"
 
 #include <dirent.h>
 #include <fcntl.h>
@@ -47,10 +47,11 @@ void let_go_of_the_caller() {
 
 }  // namespace
 
-void Keeper::run(const Launch& launch) {
-  // The wrapper may have been paused since the grant.
-  if (now() >= claims_.at(claim_).give_up_at()) claims_.advance();
-  if (claims_.at(claim_).stage != Claim::Stage::held) {
+void Supervisor::run(const Launch& launch) {
+  // The wrapper may have been paused since the grant, with renewals lying unread.
+  if (now() >= claims_.next_due()) claims_.advance();
+  claims_.give(lease::Client::Start{claim_});
+  if (command() != Command::run) {
     explain(unavailable_status, "lost the lock before the command could start");
   } else if (start(launch)) {
     supervise();
@@ -60,7 +61,7 @@ void Keeper::run(const Launch& launch) {
   release();
 }
 
-bool Keeper::start(const Launch& launch) {
+bool Supervisor::start(const Launch& launch) {
   ::setpgid(0, 0);
   ::prctl(PR_SET_CHILD_SUBREAPER, 1);
   sigset_t children;
@@ -78,17 +79,17 @@ bool Keeper::start(const Launch& launch) {
   return child_ > 0;
 }
 
-void Keeper::supervise() {
+void Supervisor::supervise() {
   for (;;) {
     wait(never);
     if (claims_.at(claim_).stage != Claim::Stage::held) {
       lose_lock();
       return;
     }
-    if (wrapper_killed_) {
+    if (command() == Command::kill) {
       // KILL cannot be passed on by its victim. The lock is kept until it has worked, however long that
       // takes.
-      stop_command(0, never);
+      stop_command(never);
       return;
     }
     if (child_running_) continue;
@@ -99,7 +100,7 @@ void Keeper::supervise() {
 
 // Sleeps until something happens, and takes it in. The lease is judged after the reaping, so a command counts
 // as having finished in time only if it did.
-void Keeper::wait(Time until) {
+void Supervisor::wait(Time until) {
   std::array<pollfd, 4> watched{claims_.interest(),
                                 {.fd = child_signals_.get(), .events = POLLIN},
                                 {.fd = wrapper_.get(), .events = POLLIN},
@@ -114,26 +115,26 @@ void Keeper::wait(Time until) {
 
 // The agent releases the lock when the connection closes. Should we be killed, it is to stay open for as long
 // as the wrapper or the command lives, so each of them is sent a copy that they never read.
-void Keeper::anchor_connection() {
+void Supervisor::anchor_connection() {
   const int connection = claims_.interest().fd;
   if (connection < 0 || std::exchange(anchored_, claims_.connections()) == claims_.connections()) return;
   send_descriptor(lifeline_.get(), connection);
   send_descriptor(wrapper_.get(), connection);
 }
 
-void Keeper::hear_wrapper() {
+void Supervisor::hear_wrapper() {
   unsigned char signal = 0;
   if (::read(wrapper_.get(), &signal, 1) == 1) {
     pass_on(signal);
     return;
   }
   wrapper_.reset();
-  wrapper_killed_ = static_cast<bool>(verdict_pipe_);
+  if (verdict_pipe_) claims_.give(lease::Client::Abort{claim_});
 }
 
 // A request to end goes to the command's whole group, as from a terminal, or a shell would die and orphan the
 // program that it was running. Other signals are messages to the command itself.
-void Keeper::pass_on(int signal) const {
+void Supervisor::pass_on(int signal) const {
   if (!child_running_) return;
   if (signal != SIGTERM && signal != SIGINT && signal != SIGHUP && signal != SIGQUIT) {
     ::kill(child_, signal);
@@ -149,7 +150,7 @@ void Keeper::pass_on(int signal) const {
   }
 }
 
-void Keeper::reap() {
+void Supervisor::reap() {
   signalfd_siginfo ignored{};
   [[maybe_unused]] const ssize_t size = ::read(child_signals_.get(), &ignored, sizeof ignored);
   int status = 0;
@@ -163,12 +164,12 @@ void Keeper::reap() {
 }
 
 // KILL is repeated, since a process may fork between being listed and being killed.
-void Keeper::stop_command(Time kill_at, Time give_up_at) {
-  if (has_descendants_ && now() < kill_at) {
+void Supervisor::stop_command(Time give_up_at) {
+  if (has_descendants_ && command() == Command::terminate) {
     signal_descendants(SIGTERM, own_group_);
     signal_descendants(SIGCONT, own_group_);
   }
-  while (has_descendants_ && now() < kill_at && !wrapper_killed_) wait(kill_at);
+  while (has_descendants_ && command() == Command::terminate) wait(never);
   for (Span pause = millisecond; has_descendants_ && now() < give_up_at;
        pause = std::min(2 * pause, second)) {
     if (child_running_) ::kill(child_, SIGKILL);
@@ -177,11 +178,10 @@ void Keeper::stop_command(Time kill_at, Time give_up_at) {
   }
 }
 
-void Keeper::lose_lock() {
+void Supervisor::lose_lock() {
   const Claim& claim = claims_.at(claim_);
   const bool lapsed = now() >= claim.ticket.valid_until;
-  const Time kill_at = claim.ticket.valid_until - (claim.ticket.lease / 10);
-  stop_command(kill_at, std::max(claim.ticket.valid_until, now()) + second);
+  stop_command(std::max(claim.ticket.valid_until, now()) + second);
 
   std::string message = "lost the lock: " + claim.reason;
   if (has_descendants_) {
@@ -194,10 +194,10 @@ void Keeper::lose_lock() {
   if (!has_descendants_) return;
   // If the lease comes back, it is better kept than released under them.
   report(true);
-  stop_command(0, never);
+  stop_command(never);
 }
 
-void Keeper::release() {
+void Supervisor::release() {
   claims_.release(claim_, true);
   child_running_ = false;
   lifeline_.reset();
@@ -209,12 +209,12 @@ void Keeper::release() {
   report(false);
 }
 
-void Keeper::explain(int status, const std::string& message) {
+void Supervisor::explain(int status, const std::string& message) {
   verdict_.own_status = status;
   message.copy(verdict_.message.data(), verdict_.message.size() - 1);
 }
 
-void Keeper::report(bool lingers) {
+void Supervisor::report(bool lingers) {
   if (!verdict_pipe_) return;
   verdict_.lingers = lingers;
   if (lingers) let_go_of_the_caller();

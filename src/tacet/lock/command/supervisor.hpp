@@ -9,26 +9,29 @@
 
 namespace tacet::lock {
 
-// What the keeper tells the wrapper, once. It fits in one atomic write to a pipe.
+// What the supervisor tells the wrapper, once. It fits in one atomic write to a pipe.
 struct Verdict {
   int wait_status = 0;   // The command's.
   int own_status = 0;    // Overrides it, unless 0.
-  bool lingers = false;  // The keeper has more to do, and the wrapper need not wait.
+  bool lingers = false;  // The supervisor has more to do, and the wrapper need not wait.
   std::array<char, 400> message{};
 };
 
-// The command's parent. It watches the lease, and stops the command if that runs low or the wrapper dies. It
+// The command's parent. It starts and stops the command when lease::Client says so. It
 // is a process apart, in a group of its own, because the wrapper may be killed or suspended at any time.
-class Keeper {
+class Supervisor {
  public:
   // Signals to pass on arrive on `wrapper`, a byte each, and its end means that the wrapper has died.
-  Keeper(Claims& claims, ClaimId claim, net::Descriptor wrapper, net::Descriptor verdict)
+  Supervisor(Claims& claims, ClaimId claim, net::Descriptor wrapper, net::Descriptor verdict)
       : claims_(claims), claim_(claim), wrapper_(std::move(wrapper)), verdict_pipe_(std::move(verdict)) {}
 
   // Runs the command and releases the lock. Every signal must be blocked.
   void run(const Launch& launch);
 
  private:
+  using Command = Claim::Command;
+
+  Command command() const { return claims_.at(claim_).command; }
   bool start(const Launch& launch);
   void supervise();
   void wait(Time until);
@@ -36,7 +39,7 @@ class Keeper {
   void hear_wrapper();
   void pass_on(int signal) const;
   void reap();
-  void stop_command(Time kill_at, Time give_up_at);
+  void stop_command(Time give_up_at);
   void lose_lock();
   void release();
   void explain(int status, const std::string& message);
@@ -55,7 +58,6 @@ class Keeper {
   pid_t own_group_ = 0;  // The command's, unless it shares its caller's.
   bool child_running_ = true;
   bool has_descendants_ = true;
-  bool wrapper_killed_ = false;
   Verdict verdict_;
 };
 

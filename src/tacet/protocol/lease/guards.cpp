@@ -1,0 +1,67 @@
+#include "tacet/protocol/lease/guards.hpp"
+
+#include <algorithm>
+#include <bit>
+
+namespace tacet::lease {
+namespace {
+
+MemberSet those(const Votes& votes, MemberSet among, auto test) {
+  MemberSet found = 0;
+  for (MemberSet left = among; left != 0; left = rest_of(left)) {
+    if (test(votes.ballots.at(first_of(left)))) found |= only(first_of(left));
+  }
+  return found;
+}
+
+}  // namespace
+
+Token Votes::next_token(MemberSet among) const {
+  Token next = 0;
+  for (MemberSet left = among; left != 0; left = rest_of(left)) {
+    next = std::max(next, ballots.at(first_of(left)).above + 1);
+  }
+  return next;
+}
+
+bool is_majority(const Config& config, MemberSet members) {
+  return std::popcount(members) >= config.majority();
+}
+
+MemberSet Guards::fresh(const Votes& votes, Time since) const {
+  return those(votes, votes.from, [&](const Votes::Ballot& ballot) { return ballot.sent >= since; });
+}
+
+Time Guards::lease_start(const Context& context, const Votes& votes, MemberSet among) const {
+  Time start = 0;
+  for (MemberSet left = among; left != 0; left = rest_of(left)) {
+    const Time sent = votes.ballots.at(first_of(left)).sent;
+    const auto as_late = [&](const Votes::Ballot& ballot) { return ballot.sent >= sent; };
+    if (sent > start && is_majority(context.config, those(votes, among, as_late))) start = sent;
+  }
+  return start;
+}
+
+std::optional<Guards::Entry> Guards::entry(const Config& config, const Votes& votes, MemberSet among) const {
+  for (MemberSet left = among; left != 0; left = rest_of(left)) {
+    const Token token = votes.ballots.at(first_of(left)).upto;
+    const MemberSet vouching = those(votes, among, [&](const Votes::Ballot& ballot) {
+      return ballot.above < token && token <= ballot.upto;
+    });
+    if (is_majority(config, vouching)) return Entry{token, vouching};
+  }
+  return std::nullopt;
+}
+
+Span Guards::wait_after_restart(const Config& config, const Stored& stored) const {
+  if (stored.joined) return stored.lease;
+  // A lone member that is empty is a whole cluster that is empty.
+  return config.members == 1 ? 0 : std::max(config.longest_lease, config.vote_lifetime());
+}
+
+const Guards& usual_guards() {
+  static const Guards& guards = *new Guards;  // An agent's thread may outlive the statics.
+  return guards;
+}
+
+}  // namespace tacet::lease

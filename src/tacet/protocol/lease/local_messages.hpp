@@ -1,0 +1,88 @@
+// What a client and its host's agent say to each other about locks. The client numbers its own requests, so
+// callers that share a connection never share a lock. The agent releases a lock only when told to, or when
+// the connection closes.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <variant>
+
+#include "tacet/protocol/lease/types.hpp"
+
+namespace tacet::lease::local {
+
+inline constexpr std::size_t longest_name = 1024;
+inline constexpr Span default_lease = 10 * second;
+
+using ClaimId = std::uint64_t;
+
+struct Acquire {
+  ClaimId id = 0;
+  std::string name;
+  Mode mode = Mode::exclusive;
+  Span lease = 0;  // 0 leaves it to the agent.
+  Span wait = never;
+  Span hold_at_least = 0;
+  std::uint64_t stamp = 0;  // The place that it had in the queue before the agent restarted.
+  TACET_FIELDS(id, name, mode, lease, wait, hold_at_least, stamp);
+};
+
+// Hands a held lock to an agent that has restarted.
+struct Resume {
+  ClaimId id = 0;
+  Ticket ticket;
+  TACET_FIELDS(id, ticket);
+};
+
+struct Release {
+  ClaimId id = 0;
+  bool confirm = false;
+  TACET_FIELDS(id, confirm);
+};
+
+// Asks for Waiting.
+struct Explain {
+  ClaimId id = 0;
+  TACET_FIELDS(id);
+};
+
+using Call = std::variant<Acquire, Resume, Release, Explain>;
+
+struct Granted {
+  ClaimId id = 0;
+  Ticket ticket;
+  Time at = 0;
+  TACET_FIELDS(id, ticket, at);
+};
+
+struct Extended {
+  ClaimId id = 0;
+  Time valid_until = 0;
+  TACET_FIELDS(id, valid_until);
+};
+
+enum class Ending : std::uint8_t { busy, no_majority, lost, refused, no_agent };
+
+struct Ended {
+  ClaimId id = 0;
+  Ending ending = Ending::refused;
+  std::string reason;
+  TACET_FIELDS(id, ending, reason);
+};
+
+struct Released {
+  ClaimId id = 0;
+  TACET_FIELDS(id);
+};
+
+struct Waiting {
+  ClaimId id = 0;
+  std::uint64_t stamp = 0;
+  bool has_majority = false;
+  std::string reason;
+  TACET_FIELDS(id, stamp, has_majority, reason);
+};
+
+using Reply = std::variant<Granted, Extended, Ended, Released, Waiting>;
+
+}  // namespace tacet::lease::local
