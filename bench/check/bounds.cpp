@@ -14,9 +14,9 @@
 #include "tacet/check/verify.hpp"
 #include "tacet/graph/generators.hpp"
 #include "tacet/problem/catalogue.hpp"
+#include "tacet/problem/exclusion/simulate.hpp"
 #include "tacet/protocol/exclusion/catalogue.hpp"
 #include "tacet/protocol/termination/catalogue.hpp"
-#include "tacet/sim/mutex/simulate.hpp"
 #include "tacet/sim/termination/simulate.hpp"
 
 namespace tacet::check {

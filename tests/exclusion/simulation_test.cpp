@@ -3,9 +3,12 @@
 #include <cstdlib>
 
 #include "tacet/base/error.hpp"
+#include "tacet/problem/exclusion/simulate.hpp"
+#include "tacet/problem/exclusion/workload.hpp"
+#include "tacet/protocol/catalogue.hpp"
 #include "tacet/protocol/exclusion/catalogue.hpp"
 #include "tacet/protocol/quorum/quorums.hpp"
-#include "tacet/sim/mutex/simulate.hpp"
+#include "tacet/sim/simulation.hpp"
 
 namespace tacet::sim {
 namespace {
@@ -51,8 +54,17 @@ TEST(Lee, TheReleaseRaceAloneCausesFailAtLoadOne) {
   EXPECT_GT(of_type(racing, "fail").min(), 0);
   EXPECT_GT(of_type(racing, "inquire").min(), 0);
   EXPECT_EQ(of_type(racing, "yield").max(), 0);
-  // With equal delays, no REQUEST overtakes the RELEASE sent before it.
-  expect_exactly(simulate("maekawa", {.nodes = 12, .timing = MutexTiming{}}), 3 * 5);
+  // With equal delays, only a node's REQUEST to itself overtakes the RELEASE sent before it.
+  const MutexSetup timed{.nodes = 12, .timing = MutexTiming{}};
+  const MutexResult steady = simulate("maekawa", timed);
+  for (const char* kind : {"request", "grant", "release"}) EXPECT_EQ(of_type(steady, kind).mean(), 5);
+  EXPECT_EQ(of_type(steady, "yield").max(), 0);
+  const model::Trace trace = trace_mutex(find_mutex_algorithm("maekawa"), timed, 1);
+  for (const model::Trace::Message& message : trace.messages) {
+    EXPECT_FALSE(message.text.starts_with("fail"));
+    EXPECT_TRUE(!message.text.starts_with("inquire") ||
+                trace.steps[message.sent_step].text.starts_with("asks"));
+  }
 }
 
 TEST(ImpliedReply, HalvesTheCostAndIsUnsafeOnceAMessageIsLate) {
@@ -86,6 +98,39 @@ TEST(Judge, CatchesTheKnownFaultsAndReplaysThem) {
   EXPECT_TRUE(
       trace_mutex(find_mutex_algorithm("maekawa-1985"), contended, result.first_failure.value().seed).fault);
   EXPECT_GT(simulate("maekawa", {.nodes = 5, .load = 5, .quorums = "billiard-trimmed"}).violations, 0U);
+}
+
+TEST(Judge, ShowsWhatEachFaultDoesToALock) {
+  const auto under = [](const tacet::Faults& faults) {
+    return simulate("ricart-agrawala",
+                    {.nodes = 3, .load = 3, .entries = 12, .timing = MutexTiming{}, .fault_counts = faults},
+                    100);
+  };
+  EXPECT_GT(under({.losses = 1}).deadlocks, 90U);
+  EXPECT_GT(under({.deaths = 1}).deadlocks, 50U);
+  EXPECT_GT(under({.crashes = 1}).deadlocks, 0U);
+  EXPECT_GT(under({.duplicates = 3}).violations, 0U);
+  // What meets a partition may only be late.
+  const MutexResult split = under({.partitions = 1});
+  EXPECT_EQ(split.violations, 0U);
+  EXPECT_GT(split.deadlocks, 0U);
+  EXPECT_GT(split.messages_per_entry.count(), 0U);
+  EXPECT_EQ(split.lease.faults, 100U);
+  EXPECT_THROW(simulate("maekawa", {.fault_counts = {.losses = 1}}), UsageError);
+}
+
+TEST(Erased, LocksRunAsTheTypedOnesDo) {
+  for (const AnyAlgorithm& erased : algorithms_for("mutex")) {
+    const MutexAlgorithm& typed = find_mutex_algorithm(erased.info.name);
+    for (const auto& timing : {typed.usual_timing, {MutexTiming{.delay = Delay::exponential(1)}}}) {
+      const MutexSetup setup{.nodes = 7, .load = 4, .timing = timing};
+      const MutexResult result = simulate_mutex(lock_algorithm(protocol_of(erased)), setup, {.count = 3});
+      const MutexResult expected = simulate_mutex(typed, setup, {.count = 3});
+      EXPECT_EQ(result.waiting_time.count(), 3U) << erased.info.name;
+      EXPECT_EQ(result.waiting_time.mean(), expected.waiting_time.mean()) << erased.info.name;
+      EXPECT_EQ(result.messages_per_entry.mean(), expected.messages_per_entry.mean()) << erased.info.name;
+    }
+  }
 }
 
 TEST(Setup, IsRefusedWhenItIsImpossibleOrUnsafe) {

@@ -8,9 +8,9 @@
 #include <vector>
 
 #include "tacet/check/search.hpp"
+#include "tacet/problem/exclusion/simulate.hpp"
 #include "tacet/problem/lease/family.hpp"
 #include "tacet/protocol/faulty/lease.hpp"
-#include "tacet/sim/mutex/simulate.hpp"
 
 namespace tacet::lease {
 namespace {

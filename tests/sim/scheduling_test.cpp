@@ -6,11 +6,11 @@
 #include <string>
 
 #include "tacet/base/error.hpp"
-#include "tacet/sim/delay.hpp"
-#include "tacet/sim/event_queue.hpp"
+#include "tacet/sim/detail/delay.hpp"
+#include "tacet/sim/detail/event_queue.hpp"
+#include "tacet/sim/detail/statistics.hpp"
+#include "tacet/sim/detail/trials.hpp"
 #include "tacet/sim/fifo_links.hpp"
-#include "tacet/sim/statistics.hpp"
-#include "tacet/sim/trials.hpp"
 
 namespace tacet::sim {
 namespace {

@@ -9,9 +9,9 @@
 
 #include "sim/termination_support.hpp"
 #include "tacet/base/detail/names.hpp"
+#include "tacet/problem/termination/options.hpp"
 #include "tacet/protocol/termination/catalogue.hpp"
-#include "tacet/sim/termination/machines.hpp"
-#include "tacet/sim/termination/options.hpp"
+#include "tacet/sim/detail/nodes.hpp"
 
 namespace tacet::sim {
 namespace {

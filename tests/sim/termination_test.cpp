@@ -7,6 +7,7 @@
 #include "tacet/base/error.hpp"
 #include "tacet/graph/builder.hpp"
 #include "tacet/graph/shape.hpp"
+#include "tacet/model/trace.hpp"
 
 namespace tacet::sim {
 namespace {

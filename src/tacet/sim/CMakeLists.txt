@@ -1,1 +1,1 @@
-tacet_library(sim FOLDERS . lease mutex termination PUBLIC tacet::faulty tacet::graph tacet::model Threads::Threads PRIVATE fmt::fmt)
+tacet_library(sim FOLDERS . PUBLIC tacet::faulty tacet::graph tacet::model Threads::Threads PRIVATE fmt::fmt)

@@ -1,4 +1,4 @@
-#include "tacet/sim/delay.hpp"
+#include "tacet/sim/detail/delay.hpp"
 
 #include <algorithm>
 #include <charconv>

@@ -38,8 +38,6 @@ Routes::Routes(const graph::Graph& graph) : nodes_(graph.node_count()) {
 Network::Network(const graph::Graph& graph, bool random_ids, Random random)
     : graph_(&graph), size_(graph.node_count()) {
   if (random_ids) shuffle(random);
-  first_arcs_ = graph_->first_arcs().data();
-  heads_ = graph_->neighbours(0).data();
 }
 
 void Network::shuffle(Random random) {
@@ -69,11 +67,6 @@ std::span<const NodeId> Network::changed_neighbours(NodeId node) const {
   return found == changed_.end() ? graph_->neighbours(node) : found->second;
 }
 
-std::vector<NodeId>& Network::own_neighbours(NodeId node) {
-  const auto peers = neighbours(node);
-  return changed_.try_emplace(node, peers.begin(), peers.end()).first->second;
-}
-
 NodeId Network::add_node() {
   changed_[size_] = {};
   return size_++;
@@ -84,18 +77,6 @@ void Network::set_link(NodeId node, NodeId peer, bool up) {
   std::vector<NodeId>& peers = changed_.try_emplace(node, before.begin(), before.end()).first->second;
   std::erase(peers, peer);
   if (up) peers.insert(std::ranges::lower_bound(peers, peer), peer);
-}
-
-void Network::add_link(NodeId a, NodeId b) {
-  for (const auto& [node, peer] : {std::pair(a, b), std::pair(b, a)}) {
-    std::vector<NodeId>& peers = own_neighbours(node);
-    peers.insert(std::lower_bound(peers.begin(), peers.end(), peer), peer);
-  }
-}
-
-void Network::remove_link(NodeId a, NodeId b) {
-  std::erase(own_neighbours(a), b);
-  std::erase(own_neighbours(b), a);
 }
 
 std::vector<NodeId> Network::reach(NodeId start, std::pair<NodeId, NodeId> barred) const {

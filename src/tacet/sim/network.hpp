@@ -45,27 +45,14 @@ class Network {
   NodeId id(NodeId position) const { return position < ids_.size() ? ids_[position] : position; }
 
   // Sorted.
-  [[gnu::always_inline]] std::span<const NodeId> neighbours(NodeId node) const {
-    if (!changed_.empty()) [[unlikely]] {
-      return changed_neighbours(node);
-    }
-    return {heads_ + first_arcs_[node], heads_ + first_arcs_[node + 1]};
+  std::span<const NodeId> neighbours(NodeId node) const {
+    return changed_.empty() ? graph_->neighbours(node) : changed_neighbours(node);
   }
   bool linked(NodeId a, NodeId b) const;
-
-  // The two steps that bring a node's neighbours into the cache. GCC would drop a call that only prefetches.
-  [[gnu::always_inline]] void fetch_index(NodeId node) const {
-    if (changed_.empty()) __builtin_prefetch(first_arcs_ + node);
-  }
-  [[gnu::always_inline]] void fetch_neighbours(NodeId node) const {
-    if (changed_.empty()) __builtin_prefetch(heads_ + first_arcs_[node]);
-  }
 
   NodeId add_node();
   // Changes only the neighbours of `node`.
   void set_link(NodeId node, NodeId peer, bool up);
-  void add_link(NodeId a, NodeId b);
-  void remove_link(NodeId a, NodeId b);
 
   // The nodes that `start` reaches, nearest first, by links that are not barred: `barred` is a link, or
   // (node, node) for all the links of a node.
@@ -74,12 +61,8 @@ class Network {
  private:
   void shuffle(Random random);
   std::span<const NodeId> changed_neighbours(NodeId node) const;
-  std::vector<NodeId>& own_neighbours(NodeId node);
 
   const graph::Graph* graph_;
-  // The graph's arrays, which every event reads.
-  const graph::Arc* first_arcs_ = nullptr;
-  const NodeId* heads_ = nullptr;
   NodeId size_;
   std::map<NodeId, std::vector<NodeId>> changed_;
   std::optional<graph::Graph> shuffled_;

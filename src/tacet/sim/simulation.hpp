@@ -9,13 +9,13 @@
 #include <map>
 
 #include "tacet/machine/detail/any_problem.hpp"
-#include "tacet/sim/delay.hpp"
 #include "tacet/sim/detail/core.hpp"
+#include "tacet/sim/detail/delay.hpp"
+#include "tacet/sim/detail/slots.hpp"
 #include "tacet/sim/fifo_links.hpp"
 #include "tacet/sim/inboxes.hpp"
 #include "tacet/sim/network.hpp"
 #include "tacet/sim/recorder.hpp"
-#include "tacet/sim/slots.hpp"
 
 namespace tacet::sim {
 
@@ -97,8 +97,6 @@ struct Noise {
   // The chance that a message which meets a partition, or a node that is down, waits and is not lost.
   double waiting = 0;
 };
-
-using Tally = std::vector<std::pair<std::string_view, std::uint64_t>>;
 
 // Times are in the queue's ticks unless they say otherwise.
 class Simulation final : public Core, public AnyWorld {

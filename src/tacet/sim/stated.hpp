@@ -7,9 +7,9 @@
 #include "tacet/graph/graph.hpp"
 #include "tacet/machine/detail/any_problem.hpp"
 #include "tacet/model/trace.hpp"
-#include "tacet/sim/delay.hpp"
-#include "tacet/sim/statistics.hpp"
-#include "tacet/sim/trials.hpp"
+#include "tacet/sim/detail/delay.hpp"
+#include "tacet/sim/detail/statistics.hpp"
+#include "tacet/sim/detail/trials.hpp"
 
 namespace tacet::sim {
 

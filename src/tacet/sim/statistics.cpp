@@ -1,4 +1,4 @@
-#include "tacet/sim/statistics.hpp"
+#include "tacet/sim/detail/statistics.hpp"
 
 #include <algorithm>
 #include <array>

@@ -1,4 +1,4 @@
-#include "tacet/sim/timetable.hpp"
+#include "tacet/sim/detail/timetable.hpp"
 
 #include <algorithm>
 #include <span>

@@ -1,4 +1,4 @@
-#include "tacet/sim/trials.hpp"
+#include "tacet/sim/detail/trials.hpp"
 
 #include <atomic>
 #include <exception>

@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "tacet/sim/statistics.hpp"
+#include "tacet/sim/detail/statistics.hpp"
 #include "tacet/study/figure.hpp"
 
 namespace tacet::study {

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "tacet/sim/termination/options.hpp"
+#include "tacet/problem/termination/options.hpp"
 #include "tacet/study/analysis.hpp"
 #include "tacet/study/experiments.hpp"
 #include "tacet/study/termination_sweep.hpp"

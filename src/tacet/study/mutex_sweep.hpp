@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "tacet/sim/mutex/simulate.hpp"
+#include "tacet/problem/exclusion/simulate.hpp"
 #include "tacet/study/figure.hpp"
 #include "tacet/study/options.hpp"
 

@@ -7,7 +7,7 @@
 
 #include "tacet/base/detail/progress.hpp"
 #include "tacet/graph/graph.hpp"
-#include "tacet/sim/trials.hpp"
+#include "tacet/sim/detail/trials.hpp"
 
 namespace tacet::study {
 

@@ -5,7 +5,7 @@
 #include <algorithm>
 
 #include "tacet/graph/generators.hpp"
-#include "tacet/sim/termination/options.hpp"
+#include "tacet/problem/termination/options.hpp"
 #include "tacet/study/analysis.hpp"
 
 namespace tacet::study {

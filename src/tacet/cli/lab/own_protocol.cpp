@@ -4,7 +4,7 @@
 #include <string_view>
 
 #include "tacet/cli/lab/check.hpp"
-#include "tacet/sim/mutex/simulate.hpp"
+#include "tacet/problem/exclusion/simulate.hpp"
 #include "tacet/sim/termination/simulate.hpp"
 
 namespace tacet::cli {

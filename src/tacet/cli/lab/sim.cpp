@@ -1,10 +1,10 @@
 #include <algorithm>
 
 #include "tacet/cli/lab/detail/simulated.hpp"
-#include "tacet/cli/lab/sim_mutex.hpp"
 #include "tacet/cli/lab/sim_shared.hpp"
-#include "tacet/cli/lab/sim_termination.hpp"
-#include "tacet/sim/mutex/simulate.hpp"
+#include "tacet/problem/exclusion/simulate.hpp"
+#include "tacet/problem/exclusion/workload.hpp"
+#include "tacet/protocol/termination/contract.hpp"
 #include "tacet/sim/termination/simulate.hpp"
 
 namespace tacet::cli {
@@ -31,16 +31,20 @@ Command sim_command(const std::vector<AnyProblem>& stated) {
 }
 
 Command sim_command(const Simulated& own, const std::vector<AnyProblem>& stated) {
-  if (stated.size() == 1 && own.locks.empty() && own.detectors.empty())
-    return sim_stated_command(stated[0], true);
-  Command command = sim_command();
-  for (const AnyProblem& problem : stated) command.subcommands.push_back(sim_stated_command(problem, false));
-  if (!own.locks.empty())
-    command.subcommands.push_back(sim_mutex_command(followed_by(own.locks, sim::mutex_algorithms())));
-  if (!own.detectors.empty()) {
-    command.subcommands.push_back(
-        sim_termination_command(followed_by(own.detectors, sim::termination_algorithms())));
+  if (stated.size() == 1 && own.protocols.empty()) return sim_stated_command(stated[0], true);
+  std::vector<sim::MutexAlgorithm> locks;
+  std::vector<sim::Protocol> detectors;
+  for (const sim::Protocol& protocol : own.protocols) {
+    if (protocol.type->problem == exclusion::Contract::name) locks.push_back(sim::lock_algorithm(protocol));
+    if (protocol.type->problem == termination::Contract::name) detectors.push_back(protocol);
   }
+  Command command = sim_command();
+  if (!locks.empty())
+    command.subcommands.push_back(sim_mutex_command(followed_by(locks, sim::mutex_algorithms())));
+  if (!detectors.empty())
+    command.subcommands.push_back(
+        sim_termination_command(followed_by(detectors, sim::termination_algorithms())));
+  for (const AnyProblem& problem : stated) command.subcommands.push_back(sim_stated_command(problem, false));
   return command;
 }
 

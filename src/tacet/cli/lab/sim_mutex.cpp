@@ -1,5 +1,3 @@
-#include "tacet/cli/lab/sim_mutex.hpp"
-
 #include <fmt/core.h>
 
 #include "tacet/base/error.hpp"
@@ -7,7 +5,7 @@
 #include "tacet/cli/lab/sim_rows.hpp"
 #include "tacet/cli/lab/sim_shared.hpp"
 #include "tacet/cli/lab/trace_option.hpp"
-#include "tacet/sim/mutex/simulate.hpp"
+#include "tacet/problem/exclusion/simulate.hpp"
 
 namespace tacet::cli {
 namespace {
@@ -31,7 +29,7 @@ sim::MutexSetup setup_for(const Arguments& arguments, const sim::MutexAlgorithm&
   sim::MutexSetup setup = arguments.setup;
   setup.faults = sim::LeaseFaults::parse(arguments.faults);
   const bool times_given = arguments.delay || arguments.hold || arguments.delay_bound;
-  if (!arguments.timed.value_or(times_given || algorithm.usual_timing)) {
+  if (!arguments.timed.value_or(times_given || algorithm.usual_timing || setup.fault_counts != Faults{})) {
     if (times_given) throw UsageError("--delay, --hold and --delay-bound are for the timed scheduler");
     return setup;
   }
@@ -97,6 +95,13 @@ Command sim_mutex_command(std::vector<sim::MutexAlgorithm> algorithms) {
   command.option("--delay-bound", "TIME", arguments.delay_bound,
                  "The longest delay that an implied reply allows for (default: the true one)");
   links_option(command, arguments.setup.fifo);
+  for (const FaultSetting& fault : fault_settings) {
+    command.add_option(std::string("--") + fault.name, "N", fault.help,
+                       [&arguments, fault](const std::string& text) {
+                         arguments.setup.fault_counts.*fault.count =
+                             Settings{"mutex", {{fault.name, text}}}.count(fault.name, 0, 10'000);
+                       });
+  }
   command.option("--faults", "KIND,...", arguments.faults,
                  "leased-majority: none (default), all, or any of crashes, wipes, loss, partitions, pauses, "
                  "disks, drift");

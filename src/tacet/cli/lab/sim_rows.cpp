@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "tacet/problem/termination/workload.hpp"
+
 namespace tacet::cli {
 namespace {
 
@@ -45,8 +47,8 @@ report::Row mutex_row(const sim::MutexAlgorithm& algorithm, const sim::MutexSetu
     if (summary.max() > 0) by_type.emplace_back(kind, summary.mean());
   }
   row.emplace_back("by_type", std::move(by_type));
+  if (setup.faults.any() || setup.fault_counts != Faults{}) row.emplace_back("faults", result.lease.faults);
   if (setup.faults.any()) {
-    row.emplace_back("faults", result.lease.faults);
     row.emplace_back("grants", result.lease.grants);
     row.emplace_back("refusals", result.lease.refusals);
     row.emplace_back("lost_leases", result.lease.lost_leases);
@@ -77,11 +79,11 @@ report::Row termination_row(const sim::TerminationAlgorithm& algorithm, const gr
   if (setup.routed) add_mean(row, "hops", result.control_hops);
   if (setup.faults != sim::Faults{}) add_mean(row, "faults", result.faults_struck);
   if (algorithm.info.tolerates.partition) row.emplace_back("partitions_reported", result.cut_off.count());
-  if (algorithm.takes_snapshots) {
+  if (sim::detection::traits_of(algorithm).takes_snapshots) {
     add_mean(row, "snapshots", result.snapshots);
     add_mean(row, "caught_in_transit", result.caught_in_transit);
   }
-  if (algorithm.waits_for) add_mean(row, "deadlocked", result.deadlocked);
+  if (sim::detection::traits_of(algorithm).waits_for) add_mean(row, "deadlocked", result.deadlocked);
   const auto leader = std::max_element(result.verdicts.begin(), result.verdicts.end(),
                                        [](const auto& a, const auto& b) { return a.second < b.second; });
   row.emplace_back("leader",
@@ -106,7 +108,7 @@ report::Table node_rows(const sim::TerminationAlgorithm& algorithm, const graph:
                      {"parent", parents[node]},
                      {"share_of_wins", wins[node]},
                      {"share_of_verdicts", verdicts[node]}});
-    if (algorithm.waits_for) {
+    if (sim::detection::traits_of(algorithm).waits_for) {
       table.back().emplace_back("deadlocked",
                                 std::binary_search(shown.deadlocked.begin(), shown.deadlocked.end(), node));
     }

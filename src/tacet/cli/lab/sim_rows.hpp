@@ -4,8 +4,8 @@
 
 #include <string>
 
+#include "tacet/problem/exclusion/simulate.hpp"
 #include "tacet/report/table.hpp"
-#include "tacet/sim/mutex/simulate.hpp"
 #include "tacet/sim/stated.hpp"
 #include "tacet/sim/termination/simulate.hpp"
 

@@ -10,12 +10,17 @@
 #include "tacet/cli/command.hpp"
 #include "tacet/machine/detail/any_problem.hpp"
 #include "tacet/model/trace.hpp"
-#include "tacet/sim/trials.hpp"
+#include "tacet/problem/exclusion/algorithm.hpp"
+#include "tacet/sim/detail/core.hpp"
+#include "tacet/sim/detail/trials.hpp"
 
 namespace tacet::cli {
 
 // `sim` itself, with no subcommand yet.
 Command sim_command();
+// Its subcommands. The first algorithm is the default.
+Command sim_mutex_command(std::vector<sim::MutexAlgorithm> algorithms);
+Command sim_termination_command(std::vector<sim::Protocol> algorithms);
 // `sim NAME`, or `sim` itself for a problem that is alone.
 Command sim_stated_command(const AnyProblem& problem, bool alone);
 

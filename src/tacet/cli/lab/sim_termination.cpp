@@ -1,5 +1,3 @@
-#include "tacet/cli/lab/sim_termination.hpp"
-
 #include <fmt/format.h>
 
 #include "tacet/base/error.hpp"
@@ -9,7 +7,7 @@
 #include "tacet/cli/lab/sim_rows.hpp"
 #include "tacet/cli/lab/sim_shared.hpp"
 #include "tacet/cli/lab/trace_option.hpp"
-#include "tacet/sim/termination/options.hpp"
+#include "tacet/problem/termination/options.hpp"
 
 namespace tacet::cli {
 namespace {
@@ -43,7 +41,7 @@ const sim::TerminationAlgorithm& find_algorithm(const Arguments& arguments, std:
   return sim::find_termination_algorithm(name, arguments.catalogue);
 }
 
-void tell_overrides(const termination::Info& info, const sim::TerminationSetup& asked) {
+void tell_overrides(const Info& info, const sim::TerminationSetup& asked) {
   if (info.needs.single_initiator && (asked.initiators > 1 || !asked.start_at.empty())) {
     tell(fmt::format("{} has one fixed initiator, the first node", info.name));
   }

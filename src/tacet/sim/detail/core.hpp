@@ -9,7 +9,7 @@
 #include <memory>
 
 #include "tacet/machine/detail/any_machine.hpp"
-#include "tacet/sim/event_queue.hpp"
+#include "tacet/sim/detail/event_queue.hpp"
 
 namespace tacet::sim {
 
@@ -187,6 +187,8 @@ class Core {
   std::size_t undrawn_ = 0;
   std::array<std::uint32_t, 128> delays_{};
 };
+
+using Tally = std::vector<std::pair<std::string_view, std::uint64_t>>;
 
 // An algorithm in the form that the simulator takes. nodes.hpp makes one.
 struct Protocol {

@@ -7,7 +7,7 @@
 
 #include "tacet/machine/detail/erased.hpp"
 #include "tacet/sim/detail/core.hpp"
-#include "tacet/sim/slots.hpp"
+#include "tacet/sim/detail/slots.hpp"
 
 namespace tacet::sim {
 

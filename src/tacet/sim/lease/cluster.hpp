@@ -13,8 +13,8 @@
 #include "tacet/base/random.hpp"
 #include "tacet/model/trace.hpp"
 #include "tacet/protocol/lease/leased_majority.hpp"
-#include "tacet/sim/delay.hpp"
-#include "tacet/sim/event_queue.hpp"
+#include "tacet/sim/detail/delay.hpp"
+#include "tacet/sim/detail/event_queue.hpp"
 #include "tacet/sim/fifo_links.hpp"
 
 namespace tacet::sim {

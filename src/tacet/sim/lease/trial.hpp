@@ -1,7 +1,7 @@
 #pragma once
 
+#include "tacet/problem/exclusion/algorithm.hpp"
 #include "tacet/protocol/faulty/lease.hpp"
-#include "tacet/sim/mutex/algorithm.hpp"
 
 namespace tacet::sim {
 

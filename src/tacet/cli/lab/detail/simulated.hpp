@@ -4,23 +4,17 @@
 
 #include "tacet/cli/command.hpp"
 #include "tacet/machine/detail/any_problem.hpp"
-#include "tacet/sim/mutex/nodes.hpp"
-#include "tacet/sim/termination/machines.hpp"
+#include "tacet/sim/detail/nodes.hpp"
 
 namespace tacet::cli {
 
 // A user's locks and detectors.
 struct Simulated {
-  std::vector<sim::MutexAlgorithm> locks;
-  std::vector<sim::TerminationAlgorithm> detectors;
+  std::vector<sim::Protocol> protocols;
 
   template <class M>
   void add(std::span<const Algorithm<M>> variants) {
-    if constexpr (ContractOf<M>::name == "mutex") {
-      sim::add_algorithms(locks, variants);
-    } else {
-      sim::add_algorithms(detectors, variants);
-    }
+    sim::add_algorithms(protocols, variants);
   }
 };
 

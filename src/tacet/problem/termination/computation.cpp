@@ -1,4 +1,4 @@
-#include "tacet/sim/termination/computation.hpp"
+#include "tacet/problem/termination/computation.hpp"
 
 #include <fmt/core.h>
 

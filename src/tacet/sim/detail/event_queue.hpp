@@ -7,7 +7,7 @@
 
 #include "tacet/base/error.hpp"
 #include "tacet/graph/large.hpp"
-#include "tacet/sim/timetable.hpp"
+#include "tacet/sim/detail/timetable.hpp"
 
 namespace tacet::sim {
 

@@ -1,4 +1,4 @@
-#include "tacet/sim/termination/options.hpp"
+#include "tacet/problem/termination/options.hpp"
 
 #include <fmt/core.h>
 

@@ -1,5 +1,5 @@
 #include "tacet/protocol/faulty/termination.hpp"
-#include "tacet/sim/termination/machines.hpp"
+#include "tacet/sim/detail/nodes.hpp"
 #include "tacet/sim/termination/simulate.hpp"
 
 namespace tacet::sim {
@@ -7,6 +7,7 @@ namespace tacet::sim {
 std::vector<TerminationAlgorithm> termination_algorithms() {
   std::vector<TerminationAlgorithm> all;
   faulty::for_each_termination_machine([&](auto variants) { add_algorithms(all, variants); });
+  for (Protocol& ours : all) ours.trusted = true;
   return all;
 }
 

@@ -1,4 +1,4 @@
-#include "tacet/sim/mutex/simulate.hpp"
+#include "tacet/problem/exclusion/simulate.hpp"
 
 #include <fmt/core.h>
 
@@ -23,6 +23,11 @@ std::unique_ptr<MutexExperiment> prepare(const MutexAlgorithm& algorithm, const 
   if (setup.entries == 0) throw UsageError("a trial needs at least one entry");
   if (algorithm.usual_timing && !setup.timing) {
     throw UsageError(fmt::format("{} has timers, so it needs the timed scheduler", name));
+  }
+  if (setup.fault_counts != tacet::Faults{}) {
+    if (!algorithm.takes_fault_counts)
+      throw UsageError(fmt::format("{} takes --faults, and no counts of faults", name));
+    if (!setup.timing) throw UsageError("faults need the timed scheduler");
   }
   return algorithm.prepare(setup);
 }
@@ -50,6 +55,23 @@ void add_messages(MutexResult& result, const MutexOutcome& outcome) {
 
 }  // namespace
 
+std::string to_options(const MutexSetup& setup, const exclusion::Needs& needs) {
+  std::string text = fmt::format("--entries {}", setup.entries);
+  if (needs.quorums) text += " --quorums " + setup.quorums;
+  if (setup.fifo) text += *setup.fifo ? " --links fifo" : " --links unordered";
+  if (setup.timing) {
+    text += fmt::format(" --delay {} --hold {}", setup.timing->delay.text(), setup.timing->hold);
+    if (setup.timing->delay_bound) text += fmt::format(" --delay-bound {}", *setup.timing->delay_bound);
+  }
+  for (const FaultSetting& fault : fault_settings) {
+    if (setup.fault_counts.*fault.count > 0)
+      text += fmt::format(" --{} {}", fault.name, setup.fault_counts.*fault.count);
+  }
+  if (setup.members) text += fmt::format(" --members {}", *setup.members);
+  if (setup.faults.any()) text += " --faults " + setup.faults.text();
+  return text;
+}
+
 void MutexResult::add(std::uint64_t seed, const MutexOutcome& outcome) {
   for (const auto count : {&LeaseCounts::grants, &LeaseCounts::refusals, &LeaseCounts::lost_leases,
                            &LeaseCounts::adoptions, &LeaseCounts::faults}) {
@@ -57,7 +79,7 @@ void MutexResult::add(std::uint64_t seed, const MutexOutcome& outcome) {
   }
   if (!outcome.fault.empty()) {
     ++(outcome.stuck ? deadlocks : violations);
-    if (!first_failure) first_failure = {seed, outcome.fault};
+    if (!first_failure) first_failure = {seed, outcome.fault, outcome.threw};
     return;
   }
   add_messages(*this, outcome);

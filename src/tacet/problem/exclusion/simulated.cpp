@@ -1,15 +1,18 @@
 #include "tacet/base/detail/names.hpp"
+#include "tacet/problem/exclusion/simulate.hpp"
+#include "tacet/problem/exclusion/workload.hpp"
 #include "tacet/protocol/faulty/exclusion.hpp"
+#include "tacet/sim/detail/nodes.hpp"
 #include "tacet/sim/lease/trial.hpp"
-#include "tacet/sim/mutex/nodes.hpp"
-#include "tacet/sim/mutex/simulate.hpp"
 
 namespace tacet::sim {
 
 const std::vector<MutexAlgorithm>& mutex_algorithms() {
   static const std::vector<MutexAlgorithm> all = [] {
     std::vector<MutexAlgorithm> algorithms;
-    faulty::for_each_exclusion_machine([&](auto variants) { add_algorithms(algorithms, variants); });
+    std::vector<Protocol> locks;
+    faulty::for_each_exclusion_machine([&](auto variants) { add_algorithms(locks, variants); });
+    std::ranges::transform(locks, std::back_inserter(algorithms), lock_algorithm);
     for (const faulty::LeaseVariant& variant : faulty::lease_variants())
       algorithms.push_back(lease_algorithm(variant));
     return algorithms;

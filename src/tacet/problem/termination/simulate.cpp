@@ -3,7 +3,7 @@
 #include <fmt/core.h>
 
 #include "tacet/base/detail/names.hpp"
-#include "tacet/sim/termination/run.hpp"
+#include "tacet/problem/termination/workload.hpp"
 
 namespace tacet::sim {
 namespace {
@@ -69,7 +69,7 @@ void TerminationResult::add(std::uint64_t seed, const TerminationOutcome& outcom
   if (outcome.leader) ++verdicts[*outcome.leader];
   if (outcome.failure.empty()) return;
   ++(outcome.false_termination ? false_terminations : outcome.undetected ? undetected : other_failures);
-  if (!first_failure) first_failure = {seed, outcome.failure};
+  if (!first_failure) first_failure = {seed, outcome.failure, outcome.threw};
 }
 
 TerminationResult simulate_termination(const TerminationAlgorithm& algorithm, const graph::Graph& graph,

@@ -2,13 +2,13 @@
 
 // Mutual exclusion under a steady load, as in Lee's experiments.
 
-#include "tacet/sim/mutex/algorithm.hpp"
-#include "tacet/sim/statistics.hpp"
-#include "tacet/sim/trials.hpp"
+#include "tacet/problem/exclusion/algorithm.hpp"
+#include "tacet/sim/detail/statistics.hpp"
+#include "tacet/sim/detail/trials.hpp"
 
 namespace tacet::sim {
 
-// The catalogue and leased-majority, with their known-faulty variants. nodes.hpp adds others to such a list.
+// The catalogue and leased-majority, with their known-faulty variants.
 const std::vector<MutexAlgorithm>& mutex_algorithms();
 
 // Throws UsageError, with the list.

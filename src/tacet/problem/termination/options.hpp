@@ -6,7 +6,7 @@
 #include <string>
 #include <string_view>
 
-#include "tacet/sim/termination/setup.hpp"
+#include "tacet/sim/termination/simulate.hpp"
 
 namespace tacet::sim {
 

@@ -1,24 +1,24 @@
 #pragma once
 
-// One trial of a termination detector. run.cpp moves it forward, run_judge.cpp compares what the nodes say
-// with the truth, and run_faults.cpp breaks things.
+// One trial of a termination detector. workload.cpp runs the computation under it, workload_judge.cpp
+// compares what the nodes say with the truth, and workload_faults.cpp breaks things.
 
-#include <memory>
-#include <optional>
-#include <vector>
+#include <set>
 
 #include "tacet/model/judge.hpp"
-#include "tacet/sim/termination/computation.hpp"
-#include "tacet/sim/termination/inboxes.hpp"
-#include "tacet/sim/termination/outcome.hpp"
-#include "tacet/sim/termination/recorder.hpp"
-#include "tacet/sim/termination/snapshots.hpp"
+#include "tacet/problem/termination/computation.hpp"
+#include "tacet/problem/termination/snapshots.hpp"
+#include "tacet/sim/simulation.hpp"
 
 namespace tacet::sim::detection {
 
+inline const termination::Contract::Traits& traits_of(const Protocol& algorithm) {
+  return algorithm.type->traits.as<termination::Contract::Traits>();
+}
+
 // What all the trials of one simulation share.
 struct Experiment {
-  const TerminationAlgorithm& algorithm;
+  const Protocol& algorithm;
   const graph::Graph& graph;
   // Settled: every default is filled in.
   TerminationSetup setup;
@@ -33,70 +33,77 @@ struct RunOptions {
   model::Trace* trace = nullptr;
 };
 
-enum class FaultKind : std::uint8_t {
-  lost_control,
-  lost_basic,
-  failed_link,
-  new_link,
-  join,
-  leave,
-  crash,
-  partition
-};
-
-class Run final : private Host {
+class Run final : private AnyWorkload {
  public:
   Run(const Experiment& experiment, const RunOptions& options);
   TerminationOutcome complete() &&;
 
  private:
+  using Input = termination::Contract::Input;
+
   // Each random choice has a stream of its own, so that changing one setting disturbs the others little.
-  enum Stream : std::uint8_t { ids, delays, workload, work_times, initiators, faults, wait_for };
+  enum Stream : std::uint8_t { workload = 2, work_times, initiators, faults, wait_for };
+  enum Chore : std::uint8_t { work_done, rested };
+
+  struct Flags {
+    bool active : 1 = false;
+    bool initiator : 1 = false;
+    // An initiator whose next start is put off until a chore.
+    bool resting : 1 = false;
+    bool informed : 1 = false;
+    bool cut_off : 1 = false;
+  };
+
+  // What a basic message carries. A tag too long for it waits in `long_tags_`.
+  struct Basic {
+    std::uint64_t content;
+    model::Epoch epoch;
+    std::uint32_t tag_size;
+    std::array<std::byte, 16> tag;
+  };
 
   void begin();
-
-  void choose_initiators();
+  std::vector<NodeId> choose_initiators();
   void choose_who_waits_for_whom();
   bool may_wake(NodeId from, NodeId to) const;
-  void run_events();
 
-  void handle(const Event& event);
-  void handle_while_passive(const Event& event);
+  void handle(const Pending& event) override;
+  bool intercept(const Pending& event) override;
+  void stepped(NodeId node, Event::Kind kind) override;
+  void show(NodeId node, model::Trace::View& view) override;
 
-  void deliver_basic(const Event& message);
   void activate(NodeId node);
   void finish_work(NodeId node);
   void send_basic(NodeId from, const Parcel& parcel);
+  void deliver_basic(const Pending& message);
   void start_if_able(NodeId node);
-  void set_timer(NodeId node, std::optional<Ticks> after);
-  void step(NodeId node, const char* text, Call call, NodeId peer = no_node);
-  std::uint32_t record_send(NodeId to, std::string_view kind, std::string text) override;
-  void note(std::string_view text) {
-    if (recorder_) recorder_->note(std::string(text));
+  termination::Contract::Status status(NodeId node) {
+    return simulation_.status<termination::Contract::Status>(node);
   }
-  model::Trace::View view(NodeId node) const;
-  double now() const { return setup_.delay.to_units(transit_.now()); }
 
-  // run_judge.cpp
-  void react(NodeId node, const Signals& signals) override;
+  // workload_judge.cpp
+  void hear(NodeId node, AnyRef outputs) override;
   void wave_begun(NodeId node);
   void wave_won(NodeId node);
   void announced(NodeId node);
   void judge_findings(NodeId node, const termination::Findings& findings);
   void work_changed();
   std::vector<NodeId> truly_deadlocked();
-  void judge(model::Fault fault);
+  void judge(model::Fault fault, const char* remark = "");
   void judge(model::Complaint complaint);
   void excuse_the_cut_off();
   void judge_end();
   std::uint64_t control_sent() const;
   void count_messages();
 
-  // run_faults.cpp
+  // workload_faults.cpp. A fault says whether it found a victim.
+  using Fault = bool (Run::*)();
   void schedule_faults(const TerminationOutcome& undisturbed);
-  void strike(FaultKind kind);
-  bool try_fault(FaultKind kind);
-  bool lose_message(Event::Kind kind);
+  void strike(Fault fault, int attempts);
+  void lost(const Pending& message) override;
+  bool lose_message(Pending::Kind kind);
+  bool lose_control() { return lose_message(Pending::Kind::message); }
+  bool lose_basic() { return lose_message(Pending::Kind::parcel); }
   bool fail_link();
   bool add_link();
   bool join();
@@ -104,25 +111,24 @@ class Run final : private Host {
   bool crash();
   bool partition();
   NodeId random_live_node();
-  void cancel(Event& message);
-  void connect(NodeId a, NodeId b);
-  void disconnect(NodeId a, NodeId b);
-  void tell_of_link(NodeId node, NodeId peer, bool up);
+  void set_link(NodeId a, NodeId b, bool up);
   void remove(NodeId node, const char* text);
 
   const Experiment& experiment_;
   const TerminationSetup& setup_;
   const RunOptions& options_;
-  Inboxes inboxes_;
-  std::unique_ptr<Detectors> detectors_;
-
+  const termination::Contract::Traits& traits_;
+  Simulation simulation_;
+  const Network& network_;
   std::unique_ptr<Computation> computation_;
-  std::optional<Recorder> recorder_;
 
-  // Setting or cancelling a node's timer raises its generation, which makes the event of the old one stale.
-  std::vector<std::uint32_t> timer_generations_;
+  // With room for the nodes that will join.
+  std::vector<Flags> nodes_;
   std::vector<Parcel> parcels_;
-  std::vector<Event> handed_over_;
+  std::vector<Pending> handed_over_;
+  // The tag of the basic message that is being sent.
+  wire::Bytes tag_;
+  Slots<wire::Bytes> long_tags_;
   Random work_random_;
   Random fault_random_;
   Ticks mean_work_;

@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "tacet/sim/network.hpp"
-#include "tacet/sim/termination/setup.hpp"
+#include "tacet/sim/termination/simulate.hpp"
 
 namespace tacet::sim::detection {
 

@@ -1,4 +1,4 @@
-#include "tacet/sim/mutex/accountant.hpp"
+#include "tacet/problem/exclusion/accountant.hpp"
 
 #include <algorithm>
 
