@@ -3,22 +3,17 @@
 // What the job commands share: where their ranks run, and the columns that say what detection cost.
 
 #include <functional>
-#include <optional>
 #include <string>
 #include <vector>
 
-#include "tacet/cli/command.hpp"
+#include "tacet/cli/launch/ranks.hpp"
 #include "tacet/job/job.hpp"
 
 namespace tacet::cli {
 
 struct Launch {
-  std::optional<std::string> transport;
-  std::optional<Counts> ranks;
+  Ranks ranks;
   std::vector<std::string> detectors{"auto"};
-  std::string peers;
-  std::optional<std::uint32_t> rank;
-  std::string key_file;
   report::Format format{};
 };
 

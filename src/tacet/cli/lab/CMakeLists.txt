@@ -1,4 +1,9 @@
-tacet_library(lab FOLDERS . PUBLIC
+# `run` needs the transports, which `tacet sim` and `tacet check` would be slow to load. So it is a layer apart.
+file(GLOB for_own_protocols CONFIGURE_DEPENDS own_protocol.cpp run*.cpp)
+tacet_sources(commands .)
+list(REMOVE_ITEM commands ${for_own_protocols})
+
+tacet_library(lab_core SOURCES ${commands} PUBLIC
   tacet::check
   tacet::cli
   tacet::cli_graph
@@ -8,4 +13,5 @@ tacet_library(lab FOLDERS . PUBLIC
   tacet::sim
   tacet::study
 )
-tacet_program(tacet-lab SOURCES program/main.cpp LIBRARIES tacet::lab)
+tacet_library(lab SOURCES ${for_own_protocols} PUBLIC tacet::lab_core tacet::tacet PRIVATE tacet::cli_launch)
+tacet_program(tacet-lab SOURCES program/main.cpp LIBRARIES tacet::lab_core)
