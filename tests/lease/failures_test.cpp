@@ -27,7 +27,7 @@ TEST(LeaseFailures, AHolderSurvivesTheDeathOfItsOnlyOtherVoter) {
     cluster.partition(0, 2, 100 * millisecond);
     const Client holder = cluster.ask_and_run(0, {.name = "x", .lease = 5 * second});
     const Client rival = cluster.ask_and_run(3);
-    ASSERT_EQ(cluster.hosts.agent(2)->locks().at(0).claims.at(0).id, rival.id);
+    ASSERT_EQ(cluster.agent(2).locks().at(0).claims.at(0).id, rival.id);
     cluster.hosts.crash(1, unnoticed);
     if (rival_dies) cluster.hosts.crash(3, unnoticed);
     cluster.run(60 * second);
@@ -90,7 +90,11 @@ TEST(LeaseFailures, StalledDisksCostNoLeaseAndDelayNoGrant) {
 TEST(LeaseFailures, ALostReleaseIsMadeUpForWhenTheLinkReturns) {
   ScriptedCluster cluster({});
   const Client holder = cluster.ask_and_run(0);
-  for (const NodeId other : {1, 2}) cluster.hosts.reset_link(0, other, ScriptedCluster::ticks(second));
+  for (const NodeId other : {1, 2}) {
+    cluster.hosts.disconnect(0, other);
+    cluster.hosts.later(ScriptedCluster::ticks(second), no_node,
+                        [&cluster, other] { cluster.hosts.connect(0, other); });
+  }
   cluster.run();
   cluster.release(holder);
   const Client next = cluster.ask(1);
@@ -114,7 +118,7 @@ TEST(LeaseRestarts, ARollingRestartKeepsTheHolderAndSoonGrantsAgain) {
     const Client holder = cluster.ask_and_run(0);
     for (NodeId host = 0; host < 3; ++host) {
       cluster.restart(host, orderly);
-      if (host == 0) cluster.hosts.adopt(0, cluster.of(holder).ticket);
+      if (host == 0) cluster.adopt(holder);
       cluster.run(orderly ? 20 * millisecond : 600 * millisecond);
       EXPECT_EQ(cluster.phase(host), Phase::voting);
     }
@@ -132,7 +136,7 @@ TEST(LeaseRestarts, ACrashOfTheWholeClusterKeepsTheHolderAndDelaysOthersOneLease
   ScriptedCluster cluster({});
   const Client holder = cluster.ask_and_run(0);
   for (NodeId host = 0; host < 3; ++host) cluster.restart(host);
-  cluster.hosts.adopt(0, cluster.of(holder).ticket);
+  cluster.adopt(holder);
   const Client other = cluster.ask(1, {.name = "other"});
   cluster.run(9 * second);
   EXPECT_TRUE(cluster.waits(other));
@@ -146,11 +150,11 @@ TEST(LeaseRestarts, ATicketIsNoGoodAfterItsReleaseOrItsEnd) {
   const Client released = cluster.ask_and_run(0);
   const Client lapsed = cluster.ask_and_run(0, {.name = "other", .lease = second});
   cluster.restart(0);
-  cluster.hosts.adopt(0, cluster.of(released).ticket);
+  cluster.adopt(released);
   cluster.release(released);
   cluster.run(2 * second);
   for (const Client& client : {released, lapsed}) {
-    cluster.hosts.adopt(0, cluster.of(client).ticket);
+    cluster.adopt(client);
     EXPECT_EQ(cluster.of(client).outcome, Outcome::lost);
   }
 }
@@ -161,7 +165,7 @@ TEST(LeaseMembership, FormsOnlyWhenAllAreUpAndThenWithinASecond) {
   const Client first = cluster.ask(0);
   cluster.run(200 * second);
   EXPECT_TRUE(cluster.waits(first));
-  cluster.hosts.start(2);
+  cluster.hosts.restart(2);
   cluster.run(second);
   EXPECT_TRUE(cluster.holds(first));
   EXPECT_GT(cluster.token(first), 5000);
@@ -180,9 +184,7 @@ TEST(LeaseMembership, AWipedMemberWaitsOutTheLongestLeaseAndLearnsTheToken) {
   cluster.partition(0, 2, second);
   const Client first = cluster.ask_and_run(0);
   cluster.release(first);
-  cluster.hosts.crash(1);
-  cluster.hosts.wipe(1);
-  cluster.hosts.start(1);
+  cluster.wipe(1);
   cluster.run(59 * second);
   EXPECT_EQ(cluster.phase(1), Phase::joining);
   cluster.run(2 * second);
@@ -193,9 +195,7 @@ TEST(LeaseMembership, AWipedMemberWaitsOutTheLongestLeaseAndLearnsTheToken) {
 TEST(LeaseMembership, AWipedMajorityNeverVotes) {
   ScriptedCluster cluster({});
   for (const NodeId host : {1, 2}) {
-    cluster.hosts.crash(host);
-    cluster.hosts.wipe(host);
-    cluster.hosts.start(host);
+    cluster.wipe(host);
   }
   const Client client = cluster.ask(1);
   cluster.run(200 * second);

@@ -17,7 +17,7 @@ Ask attempt() { return {.name = "x", .wait = 0}; }
 
 TEST(LeaseGranting, TakesOneRoundTripAndHandsOverInOneHop) {
   ScriptedCluster cluster({.delay = sim::Delay()});
-  const auto hop = static_cast<Span>(sim::Delay().mean()) * sim::LeaseCluster::tick_span;
+  const auto hop = static_cast<Span>(sim::Delay().mean()) * ScriptedCluster::tick_span;
   const std::uint64_t before = cluster.messages();
   const Time asked = cluster.now();
   const Client first = cluster.ask_and_run(0);
@@ -72,12 +72,12 @@ TEST(LeaseGranting, EntersWithMostOfItsLeaseAfterALongWait) {
   cluster.run(3900 * millisecond);
   cluster.release(first);
   cluster.run();
-  EXPECT_GT(cluster.of(next).ticket.valid_until - cluster.hosts.clock(1), 9 * second);
+  EXPECT_GT(cluster.of(next).ticket.valid_until - cluster.clock(1), 9 * second);
 }
 
 TEST(LeaseGranting, TheLeaseRunsFromTheRequestLessTheDriftMargin) {
   ScriptedCluster cluster({});
-  const Time asked = cluster.hosts.clock(0);
+  const Time asked = cluster.clock(0);
   EXPECT_EQ(cluster.of(cluster.ask_and_run(0)).ticket.valid_until, asked + 9900 * millisecond);
 }
 
@@ -118,7 +118,7 @@ TEST(LeaseGranting, NoMajorityIsNeverCalledBusy) {
     cluster.partition(1, 2, 60 * second);
     const Client cut_off = cluster.ask(1, {.name = "x", .wait = wait});
     cluster.run(second);
-    const WaitView view = cluster.hosts.agent(1)->waiting(cut_off.id);
+    const WaitView view = cluster.agent(1).waiting(cut_off.id);
     EXPECT_FALSE(view.has_majority);
     EXPECT_EQ(view.missing, only(0) | only(2));
     cluster.run(wait + 2 * second);
@@ -132,7 +132,7 @@ TEST(LeaseGranting, ATimedWaitNamesTheHolderAndEndsOnTime) {
   const Time asked = cluster.now();
   const Client waiter = cluster.ask(3, {.name = "x", .wait = 3 * second});
   cluster.run(second);
-  const WaitView view = cluster.hosts.agent(3)->waiting(waiter.id);
+  const WaitView view = cluster.agent(3).waiting(waiter.id);
   EXPECT_TRUE(view.has_majority);
   EXPECT_EQ(view.holder, "backup");
   cluster.run(3 * second);
@@ -165,7 +165,7 @@ TEST(LeaseGranting, HoldAtLeastOutlivesTheClientAndItsHost) {
 
 TEST(LeaseGranting, IdleNamesTakeNoMemory) {
   ScriptedCluster cluster({});
-  const std::size_t empty = wire::to_bytes(*cluster.hosts.agent(0)).size();
+  const std::size_t empty = wire::to_bytes(cluster.agent(0)).size();
   std::vector<Client> holders;
   holders.reserve(10'000);
   for (NodeId name = 0; name < 10'000; ++name)
@@ -176,15 +176,15 @@ TEST(LeaseGranting, IdleNamesTakeNoMemory) {
     cluster.release(holder);
   }
   cluster.run();
-  EXPECT_LT(wire::to_bytes(*cluster.hosts.agent(0)).size(), empty + 16);  // Its counters have grown.
-  EXPECT_EQ(cluster.hosts.agent(0)->next_tick(), never);
+  EXPECT_LT(wire::to_bytes(cluster.agent(0)).size(), empty + 16);  // Its counters have grown.
+  EXPECT_EQ(cluster.agent(0).next_tick(), never);
 }
 
 TEST(LeaseGranting, AHandOverCostsTheSameWithAThousandWaiters) {
   ScriptedCluster cluster({});
   const std::uint64_t before = cluster.messages();
   int served = 0;
-  cluster.hosts.on_event = [&](NodeId host, const Notice& event) {
+  cluster.on_notice = [&](NodeId host, const Notice& event) {
     ++served;
     cluster.hosts.later(0, host, [&cluster, host, id = event.id] { cluster.release({host, id}); });
   };

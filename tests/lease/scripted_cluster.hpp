@@ -1,19 +1,28 @@
 #pragma once
 
-// A simulated cluster with the agents' real settings, on which a test scripts its own faults.
+// Agents with their real settings in the simulator, on which a test scripts its own requests and faults.
 
-#include <cstdint>
 #include <map>
+#include <numeric>
 #include <optional>
-#include <string>
-#include <vector>
 
-#include "tacet/sim/lease/cluster.hpp"
+#include "tacet/protocol/lease/leased_majority.hpp"
+#include "tacet/sim/detail/nodes.hpp"
+#include "tacet/sim/simulation.hpp"
+
+template <>
+struct tacet::ContractFor<tacet::lease::LeasedMajority> {
+  struct Type : OwnContract<lease::LeasedMajority> {
+    using Outputs = lease::Out;
+  };
+};
 
 namespace tacet::lease {
 
-class ScriptedCluster {
+class ScriptedCluster : sim::AnyWorkload {
  public:
+  static constexpr Span tick_span = 1000;
+
   struct Options {
     std::uint32_t members = 3;
     NodeId askers = 0;
@@ -36,62 +45,104 @@ class ScriptedCluster {
   };
 
   explicit ScriptedCluster(const Options& options)
-      : random_(options.seed),
-        hosts({.config = {.members = options.members, .token_floor = options.token_floor},
-               .hosts = options.members + options.askers,
+      : options_(options),
+        random_(options.seed, 2),
+        hosts(sim::protocol_of<LeasedMajority>({.name = "leased-majority", .needs = LeasedMajority::needs},
+                                               [this](const Site& site) { return make(site.self); }),
+              {.nodes = options.members + options.askers,
+               .unlinked = true,
+               .fifo = true,
                .delay = options.delay,
-               .fresh = options.fresh},
-              random_) {
-    hosts.on_event = [this](NodeId host, const Notice& event) {
-      History& history = histories_[event.id];
-      if (const Ticket* ticket = hosts.agent(host)->ticket(event.id)) history.ticket = *ticket;
-      if (event.outcome == Outcome::extended) return;
-      history.outcome = event.outcome;
-      history.when = now();
-    };
+               .machine_ticks = tick_span,
+               .seed = options.seed},
+              *this) {
+    for (NodeId host = 0; host < hosts.size(); ++host) {
+      hosts.clock(host).offset = random_.below(second);
+      if (host < options.members && !options.fresh) hosts.disk(host) = wire::to_bytes(Stored{host + 1, true});
+    }
+    hosts.start();
+    for (NodeId member = 0; member < options.members; ++member) {
+      for (NodeId host = member + 1; host < hosts.size(); ++host) {
+        hosts.later(0, no_node, [this, member, host] { hosts.connect(member, host); });
+      }
+    }
     if (!options.fresh) run(second);
   }
 
-  static constexpr Ticks ticks(Span span) { return span / sim::LeaseCluster::tick_span; }
-  Time now() const { return static_cast<Time>(hosts.now()) * sim::LeaseCluster::tick_span; }
+  static constexpr Ticks ticks(Span span) { return span / tick_span; }
+  Time now() const { return static_cast<Time>(hosts.now()) * tick_span; }
+  Time clock(NodeId host) const { return static_cast<Time>(hosts.reading(host)); }
   void run(Span span = 20 * millisecond) { hosts.run_for(ticks(span)); }
+  const LeasedMajority& agent(NodeId host) const { return hosts.machine<LeasedMajority>(host); }
 
-  Client ask(NodeId host, Ask ask = {.name = "x"}) { return {host, hosts.acquire(host, std::move(ask))}; }
+  Client ask(NodeId host, Ask ask = {.name = "x"}) {
+    give(host, std::move(ask));
+    return {host, agent(host).last_request()};
+  }
   Client ask_and_run(NodeId host, Ask wanted = {.name = "x"}) {
     const Client client = ask(host, std::move(wanted));
     run();
     return client;
   }
-  void release(const Client& client) { hosts.release(client.host, client.id); }
+  void release(const Client& client) { give(client.host, Leave{client.id}); }
+  void adopt(const Client& client) { give(client.host, Adopt{of(client).ticket}); }
   const History& of(const Client& client) { return histories_[client.id]; }
   Token token(const Client& client) { return of(client).ticket.token; }
   bool waits(const Client& client) { return !of(client).outcome; }
   bool holds(const Client& client) {
-    return of(client).outcome == Outcome::granted && of(client).ticket.valid_until > hosts.clock(client.host);
+    return of(client).outcome == Outcome::granted && of(client).ticket.valid_until > clock(client.host);
   }
-  Phase phase(NodeId host) const { return hosts.agent(host)->phase(); }
+  Phase phase(NodeId host) const { return agent(host).phase(); }
 
   void restart(NodeId host, bool orderly = false) {
-    orderly ? hosts.stop(host) : hosts.crash(host);
+    if (orderly) {
+      give(host, Stop{});
+      hosts.flush(host);
+    }
+    hosts.crash(host, orderly ? 2 * options_.delay.mean() : 0);
     run();
-    hosts.start(host);
+    hosts.restart(host);
+  }
+  void wipe(NodeId host) {
+    hosts.crash(host);
+    hosts.disk(host).reset();
+    hosts.restart(host);
   }
   void partition(NodeId a, NodeId b, Span span) {
     hosts.block(a, b, ticks(span));
     hosts.block(b, a, ticks(span));
   }
-  std::uint64_t messages() const {
-    std::uint64_t sum = 0;
-    for (const std::uint64_t count : hosts.tallies()) sum += count;
-    return sum;
-  }
+  std::uint64_t messages() const { return std::reduce(hosts.sent().begin(), hosts.sent().end()); }
 
  private:
+  LeasedMajority make(NodeId host) {
+    return LeasedMajority({.self = host,
+                           .members = options_.members,
+                           .run = random_.between(1, std::uint64_t{1} << 48U),
+                           .token_floor = options_.token_floor});
+  }
+
+  void give(NodeId host, const LeasedMajority::Input& input) { hosts.step(host, Event::given(input), ""); }
+
+  void hear(NodeId host, AnyRef outputs) override {
+    for (const Notice& notice : outputs.as<Out>().notices) {
+      History& history = histories_[notice.id];
+      if (const Ticket* ticket = agent(host).ticket(notice.id)) history.ticket = *ticket;
+      if (on_notice) on_notice(host, notice);
+      if (notice.outcome == Outcome::extended) continue;
+      history.outcome = notice.outcome;
+      history.when = now();
+    }
+  }
+
+  Options options_;
   Random random_;
   std::map<RequestId, History> histories_;
 
  public:
-  sim::LeaseCluster hosts;
+  // It must cause no step.
+  std::function<void(NodeId, const Notice&)> on_notice;
+  sim::Simulation hosts;
 };
 
 }  // namespace tacet::lease

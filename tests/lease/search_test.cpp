@@ -73,6 +73,18 @@ TEST(LeaseSimulation, TracesTheRunThatItCounted) {
   EXPECT_EQ(entries, result.lease.grants);
 }
 
+TEST(LeaseSimulation, PutsTheClientsThroughEachWayToLoseALock) {
+  std::vector<std::string> unseen{"(stale grant)", "(late start)", "sends TERM", "(kill)"};
+  const sim::MutexSetup setup = faulty_setup(1, 1, {"crashes", "pauses"});
+  for (std::uint64_t seed = 1; seed <= 2000 && !unseen.empty(); ++seed) {
+    for (const model::Trace::Step& step : sim::trace_mutex(shipped(), setup, seed).steps) {
+      std::erase_if(unseen,
+                    [&](const std::string& note) { return step.text.find(note) != std::string::npos; });
+    }
+  }
+  EXPECT_THAT(unseen, testing::IsEmpty());
+}
+
 check::Result check_with(const char* algorithm,
                          std::vector<std::pair<std::string, std::string>> settings = {}) {
   settings.emplace_back("algorithm", algorithm);

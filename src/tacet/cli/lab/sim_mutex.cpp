@@ -106,7 +106,7 @@ Command sim_mutex_command(std::vector<sim::MutexAlgorithm> algorithms) {
                  "leased-majority: none (default), all, or any of crashes, wipes, loss, partitions, pauses, "
                  "disks, drift");
   command.option("--members", "M", arguments.setup.members,
-                 "leased-majority: how many nodes vote, while the rest only ask (default: all, up to 9)");
+                 "leased-majority: how many nodes vote, while the rest do not (default: all, up to 9)");
   trace_option(command, arguments.traces);
   command.format_option(arguments.format);
   command.footer = "Algorithms:\n";

@@ -10,9 +10,9 @@
 #include "tacet/machine/detail/any_problem.hpp"
 #include "tacet/model/trace.hpp"
 #include "tacet/problem/exclusion/accountant.hpp"
+#include "tacet/problem/lease/faults.hpp"
 #include "tacet/protocol/exclusion/contract.hpp"
 #include "tacet/sim/detail/delay.hpp"
-#include "tacet/sim/lease/faults.hpp"
 
 namespace tacet::sim {
 
@@ -40,7 +40,7 @@ struct MutexSetup {
   // These need the timed scheduler.
   tacet::Faults fault_counts{};
 
-  // The rest is for leased-majority alone. The first `members` nodes vote, and the others only ask; by
+  // The rest is for leased-majority alone. The first `members` nodes vote, and the others do not; by
   // default as many vote as may.
   std::optional<std::uint32_t> members{};
   // With any, the requests also vary: two names, both modes, several leases, and limits on the wait.

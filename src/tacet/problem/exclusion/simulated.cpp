@@ -1,9 +1,9 @@
 #include "tacet/base/detail/names.hpp"
 #include "tacet/problem/exclusion/simulate.hpp"
 #include "tacet/problem/exclusion/workload.hpp"
+#include "tacet/problem/lease/trial.hpp"
 #include "tacet/protocol/faulty/exclusion.hpp"
 #include "tacet/sim/detail/nodes.hpp"
-#include "tacet/sim/lease/trial.hpp"
 
 namespace tacet::sim {
 
@@ -14,7 +14,7 @@ const std::vector<MutexAlgorithm>& mutex_algorithms() {
     faulty::for_each_exclusion_machine([&](auto variants) { add_algorithms(locks, variants); });
     std::ranges::transform(locks, std::back_inserter(algorithms), lock_algorithm);
     for (const faulty::LeaseVariant& variant : faulty::lease_variants())
-      algorithms.push_back(lease_algorithm(variant));
+      algorithms.push_back(lease::simulated(variant));
     return algorithms;
   }();
   return all;

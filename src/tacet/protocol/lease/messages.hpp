@@ -166,6 +166,7 @@ struct Notice {
 struct Out : tacet::Out<Message, lease::Stored> {
   std::vector<Notice> notices;
 
+  [[nodiscard]] bool any() const { return !notices.empty(); }
   void clear() {
     tacet::Out<Message, lease::Stored>::clear();
     notices.clear();

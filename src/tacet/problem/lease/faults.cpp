@@ -1,4 +1,4 @@
-#include "tacet/sim/lease/faults.hpp"
+#include "tacet/problem/lease/faults.hpp"
 
 #include <array>
 
