@@ -82,7 +82,7 @@ class Survey {
  private:
   // 0 if the search does not fit. A fault ends the survey.
   std::uint64_t states_of(const char* family, std::string_view algorithm, const Values& values) const {
-    Setup setup{family, {{"algorithm", std::string(algorithm)}}};
+    Settings setup{family, {{"algorithm", std::string(algorithm)}}};
     for (const auto& [name, value] : values) setup.set(name, value);
     const auto [used, model, result] = verify(setup, families_, budget_);
     if (is_fault(result.finding.verdict)) {
@@ -115,7 +115,7 @@ class Survey {
   }
 
   Budget budget_;
-  std::vector<Family> families_ = families();
+  std::vector<Family> families_ = problem::problems().families();
   std::vector<sim::TerminationAlgorithm> simulated_ = sim::termination_algorithms();
 };
 

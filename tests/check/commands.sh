@@ -1,21 +1,7 @@
 #!/bin/bash
 # `tacet check`, `tacet replay` and a protocol of one's own, as a user runs them, and every saved scenario.
 set -euo pipefail
-work=$(mktemp -d)
-trap 'rm -rf "$work"' EXIT
-cd "$work"
-
-# expect STATUS TEXT COMMAND...
-expect() {
-  local wanted=$1 text=$2 status=0
-  shift 2
-  "$@" >out 2>&1 || status=$?
-  if [ "$status" != "$wanted" ] || ! grep -qF -- "$text" out; then
-    echo "$*: expected status $wanted and '$text', but got status $status and:"
-    cat out
-    exit 1
-  fi
-}
+source "$(dirname "$0")/expect.sh"
 
 for scenario in "$TACET_SOURCE_DIR"/tests/check/scenarios/*.scenario; do
   expect 0 verdict tacet replay --test "$scenario"
@@ -47,7 +33,7 @@ expect 0 'verdict violation' tacet replay --test cities.scenario
 expect 2 'choose from' tacet check mutex --algorithm maekava
 expect 2 'from 1 to 64' tacet check mutex --nodes 0
 expect 2 'at most 64' tacet check termination --graph ring:100
-expect 2 'does not apply' tacet check mutex --algorithm maekawa --crashes 1
+expect 2 'does not apply' tacet check mutex --algorithm maekawa --stalls 1
 expect 2 'list fewer counts' tacet quorums --kind majority --nodes 9000..10000
 expect 2 'cannot read' tacet replay missing.scenario
 expect 2 'is not possible here' tacet replay - <<<$'scenario 1\nmodel mutex algorithm=lamport\nrelease 0'

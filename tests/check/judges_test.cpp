@@ -3,8 +3,9 @@
 #include <gtest/gtest.h>
 
 #include "check/support.hpp"
-#include "tacet/check/exclusion.hpp"
-#include "tacet/check/termination.hpp"
+#include "tacet/problem/exclusion/rules.hpp"
+#include "tacet/problem/termination/rules.hpp"
+#include "tacet/protocol/exclusion/contract.hpp"
 
 namespace tacet::check {
 namespace {
@@ -29,6 +30,8 @@ struct BadLock {
   bool inside = false;
   TACET_FIELDS(inside);
 
+  static std::span<const Algorithm<BadLock>> variants() { return {}; }
+
   void acquire(const exclusion::Site& site, Out& out) {
     out.send(flaw == sends_nowhere ? site.size : site.self, Ping{});
     inside = true;
@@ -47,10 +50,10 @@ template <BadLock::Flaw flaw>
 Verification check_lock() {
   const exclusion::Algorithm<BadLock> variants[] = {
       {{"bad"}, [](const exclusion::Site&) { return BadLock{flaw}; }}};
-  std::vector<ExclusionAlgorithm> list;
-  add_algorithms<BadLock>(list, variants);
+  Catalogue list;
+  list.add<BadLock>(variants);
   return verify(setup_of("mutex algorithm=bad nodes=1 queue-own-messages=yes"),
-                std::vector{exclusion_family(list)});
+                std::vector{problem::exclusion_family(list.all())});
 }
 
 TEST(Judges, SeeACycleWithinTheBounds) {
@@ -84,6 +87,8 @@ struct BadDetector {
   bool testing = false;
   TACET_FIELDS(testing);
 
+  static std::span<const Algorithm<BadDetector>> variants() { return {}; }
+
   bool may_start(const termination::Site& /*site*/) const { return flaw != never_starts && !testing; }
   void start(const termination::Site& /*site*/, Out& out) {
     testing = true;
@@ -104,11 +109,11 @@ template <BadDetector::Flaw flaw>
 void expect_finding(const std::string& settings, Verdict verdict, const char* words) {
   const termination::Algorithm<BadDetector> variants[] = {
       {{"bad"}, [](const termination::Site&) { return BadDetector{flaw}; }}};
-  std::vector<TerminationAlgorithm> list;
-  add_algorithms<BadDetector>(list, variants);
-  const Finding finding =
-      verify(setup_of("termination algorithm=bad graph=0 " + settings), std::vector{termination_family(list)})
-          .result.finding;
+  Catalogue list;
+  list.add<BadDetector>(variants);
+  const Finding finding = verify(setup_of("termination algorithm=bad graph=0 " + settings),
+                                 std::vector{problem::termination_family(list.all())})
+                              .result.finding;
   EXPECT_EQ(finding.verdict, verdict);
   EXPECT_NE(finding.why.find(words), std::string::npos) << finding.why;
 }

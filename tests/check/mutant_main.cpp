@@ -2,5 +2,5 @@
 #include "tacet/problem/catalogue.hpp"
 
 int main(int argc, char** argv) {
-  return run(tacet::cli::check_command(tacet::check::families()), argc, argv);
+  return run(tacet::cli::check_command(tacet::problem::problems().families()), argc, argv);
 }

@@ -95,20 +95,21 @@ TEST(Search, PassesOnAModelsException) {
 }
 
 using Edges = std::vector<std::pair<std::uint32_t, StateGraph::Edge>>;
-constexpr Duty duties = 3;
+constexpr FairnessClass classes = 3;
 
 // The definition, for a run that takes just these edges for ever.
 bool starves_fairly(const StateGraph& graph, const Edges& taken) {
-  std::set<Duty> settled;
+  std::set<FairnessClass> settled;
   for (const auto& [from, edge] : taken) {
     if (graph.goals(from) == 0) return false;
-    settled.insert(edge.duty);
-    for (Duty duty = 1; duty <= duties; ++duty) {
-      if (std::ranges::count(graph.edges(from), duty, &StateGraph::Edge::duty) == 0) settled.insert(duty);
+    settled.insert(edge.fairness);
+    for (FairnessClass fairness = 1; fairness <= classes; ++fairness) {
+      if (std::ranges::count(graph.edges(from), fairness, &StateGraph::Edge::fairness) == 0)
+        settled.insert(fairness);
     }
   }
-  settled.erase(no_duty);
-  return settled.size() == duties;
+  settled.erase(no_fairness);
+  return settled.size() == classes;
 }
 
 bool form_a_tour(const Edges& edges) {
@@ -147,7 +148,7 @@ TEST(FairCycles, AgreeWithTheDefinitionOnRandomGraphs) {
     for (std::uint32_t from = 0; from < states; ++from) {
       for (auto left = random.between(1, 2); left > 0; --left) {
         all.emplace_back(from, StateGraph::Edge{static_cast<std::uint32_t>(random.between(0, states - 1)),
-                                                static_cast<Duty>(random.between(0, duties))});
+                                                static_cast<FairnessClass>(random.between(0, classes))});
         graph.add_edge(all.back().second);
       }
       graph.finish_state(random.between(0, 2) > 0 ? 1 : 0);

@@ -9,12 +9,12 @@
 namespace tacet::check {
 
 inline const std::vector<Family>& shipped() {
-  static const std::vector<Family> all = families();
+  static const std::vector<Family> all = problem::problems().families();
   return all;
 }
 
 // From a scenario's model line, such as "mutex algorithm=maekawa nodes=3".
-inline Setup setup_of(const std::string& line) {
+inline Settings setup_of(const std::string& line) {
   return read_scenario("scenario 1\nmodel " + line, "test").setup;
 }
 

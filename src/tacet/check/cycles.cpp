@@ -41,22 +41,23 @@ class FairComponents {
   // The lowest state that lies on a fair cycle, or `none`.
   std::uint32_t nearest() const { return nearest_; }
 
-  // Visits, for each duty pending at the start, the nearest place that settles it, and then returns.
+  // Visits, for each fairness class pending at the start, the nearest place that settles it, and then
+  // returns.
   Cycle cycle() const {
     Cycle cycle{goal_, nearest_, {}};
-    std::vector<Duty> open = duties(nearest_);
+    std::vector<FairnessClass> open = classes(nearest_);
     std::uint32_t here = nearest_;
     const auto follow = [&](const std::vector<std::size_t>& moves) {
       for (const std::size_t move : moves) {
         const Edge edge = graph_.edges(here)[move];
-        std::erase_if(open, [&](Duty duty) { return settles(edge, duty); });
+        std::erase_if(open, [&](FairnessClass fairness) { return settles(edge, fairness); });
         cycle.moves.push_back(move);
         here = edge.to;
       }
     };
     while (!open.empty()) {
       follow(path(here, [&](Edge edge) {
-        return std::ranges::any_of(open, [&](Duty duty) { return settles(edge, duty); });
+        return std::ranges::any_of(open, [&](FairnessClass fairness) { return settles(edge, fairness); });
       }));
     }
     if (here != nearest_ || cycle.moves.empty()) {
@@ -78,15 +79,15 @@ class FairComponents {
   bool stays(std::uint32_t from, Edge edge) const {
     return edge.to != none && component_[edge.to] == component_[from];
   }
-  bool settles(Edge edge, Duty duty) const {
-    return edge.duty == duty ||
-           std::ranges::none_of(graph_.edges(edge.to), [&](Edge next) { return next.duty == duty; });
+  bool settles(Edge edge, FairnessClass fairness) const {
+    return edge.fairness == fairness ||
+           std::ranges::none_of(graph_.edges(edge.to), [&](Edge next) { return next.fairness == fairness; });
   }
 
-  std::vector<Duty> duties(std::uint32_t state) const {
-    std::vector<Duty> pending;
+  std::vector<FairnessClass> classes(std::uint32_t state) const {
+    std::vector<FairnessClass> pending;
     for (const Edge edge : graph_.edges(state)) {
-      if (edge.duty != no_duty) pending.push_back(edge.duty);
+      if (edge.fairness != no_fairness) pending.push_back(edge.fairness);
     }
     return pending;
   }
@@ -132,12 +133,12 @@ class FairComponents {
 
   // A tour of all the component's edges is its fairest cycle, so that is the only one to try.
   bool is_fair(std::span<const std::uint32_t> members) const {
-    std::optional<std::vector<Duty>> open;
+    std::optional<std::vector<FairnessClass>> open;
     for (const std::uint32_t member : members) {
       for (const Edge edge : graph_.edges(member)) {
         if (!stays(member, edge)) continue;
-        if (!open) open = duties(member);
-        std::erase_if(*open, [&](Duty duty) { return settles(edge, duty); });
+        if (!open) open = classes(member);
+        std::erase_if(*open, [&](FairnessClass fairness) { return settles(edge, fairness); });
         if (open->empty()) return true;
       }
     }

@@ -13,12 +13,12 @@ namespace tacet::check {
 // The moves between states, which are numbered in breadth-first order.
 class StateGraph {
  public:
-  // The target of a move to a state that has not been expanded. Its duty still counts as pending.
+  // The target of a move to a state that has not been expanded. Its fairness class still counts as pending.
   static constexpr std::uint32_t outside = ~std::uint32_t{0};
 
   struct Edge {
     std::uint32_t to;
-    Duty duty;
+    FairnessClass fairness;
   };
 
   void reserve(std::size_t states, std::size_t edges);
@@ -46,7 +46,7 @@ struct Cycle {
   std::vector<std::size_t> moves;  // Each indexes the edges of the state that the moves before it reach.
 };
 
-// A cycle on which some goal is awaited throughout, and every duty is either done or at some point not
+// A cycle on which some goal is awaited throughout, and every class is either served or at some point not
 // pending (weak fairness). Of all such cycles, it starts nearest to the initial state.
 std::optional<Cycle> find_fair_cycle(const StateGraph& graph);
 

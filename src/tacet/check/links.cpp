@@ -7,6 +7,7 @@
 #include <numeric>
 
 #include "tacet/base/error.hpp"
+#include "tacet/graph/generators.hpp"
 
 namespace tacet::check {
 namespace {
@@ -82,6 +83,39 @@ std::string to_text(const Links& links) {
   std::string text = fmt::format("{}", fmt::join(items, ","));
   if (!items.empty() && names_in(split_links(text)) == links.names) return text;
   return fmt::format("{}{}{}", fmt::join(links.names, ","), items.empty() ? "" : ",", text);
+}
+
+std::vector<std::uint64_t> neighbours_in(const Links& links) {
+  std::vector<std::uint64_t> neighbours(links.names.size());
+  for (const auto& [one, other] : links.pairs) {
+    neighbours[one] |= std::uint64_t{1} << other;
+    neighbours[other] |= std::uint64_t{1} << one;
+  }
+  return neighbours;
+}
+
+Links links_of(const graph::Graph& graph) {
+  if (graph.node_count() > Links::most_nodes) {
+    throw UsageError(fmt::format(
+        "the graph has {} nodes. The checker takes at most {}, and seldom finishes more than 5; try 'sim'",
+        graph.node_count(), Links::most_nodes));
+  }
+  Links links;
+  for (graph::Node node = 0; node < graph.node_count(); ++node) {
+    links.names.push_back(std::to_string(node));
+    for (const graph::Node peer : graph.neighbours(node)) {
+      if (node < peer) links.pairs.emplace_back(node, peer);
+    }
+  }
+  return links;
+}
+
+Links generated_links(std::string_view generator, std::uint32_t nodes) {
+  const std::optional<graph::Graph> graph = graph::generate(fmt::format("{}:{}", generator, nodes), 1);
+  if (!graph)
+    throw UsageError(
+        fmt::format("'{}' is not a generator; choose from {}", generator, graph::generator_list()));
+  return links_of(*graph);
 }
 
 std::vector<Links> connected_graphs(std::uint32_t nodes) {

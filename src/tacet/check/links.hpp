@@ -8,6 +8,8 @@
 #include <utility>
 #include <vector>
 
+#include "tacet/graph/graph.hpp"
+
 namespace tacet::check {
 
 struct Links {
@@ -32,6 +34,14 @@ Links parse_links(std::string_view text);
 
 // parse_links() gives the same nodes back, in the same order. All names must be plain.
 std::string to_text(const Links& links);
+
+// For each node, bit n is set if n is its neighbour.
+std::vector<std::uint64_t> neighbours_in(const Links& links);
+
+// A graph's links, with nodes named by number. Throws UsageError if it is too large.
+Links links_of(const graph::Graph& graph);
+// The same, from a generator that takes a number of nodes.
+Links generated_links(std::string_view generator, std::uint32_t nodes);
 
 // Every connected graph on the nodes 0 to nodes - 1, fewest links first. Priorities follow the numbers, so
 // graphs of the same shape are not the same: there are 4 of 3 nodes, and 38 of 4. At most 6 nodes.

@@ -9,7 +9,7 @@ namespace tacet::check {
 
 // Around a cycle, every local state and message that is used up is also made, and the other way round. So
 // drop each transition for which that cannot hold, until none is left or none can be dropped.
-bool may_cycle(const Space& space) {
+bool may_cycle(const Space& space, bool lossy) {
   std::vector<const Transition*> left;
   for (const Transition& transition : space.transitions()) {
     if (!transition.rationed && transition.fault.verdict == Verdict::ok) left.push_back(&transition);
@@ -23,7 +23,7 @@ bool may_cycle(const Space& space) {
       roles[transition->previous] |= used;
       roles[transition->consumed] |= used;
       roles[transition->next] |= made;
-      for (const Envelope* sent : transition->sends) roles[sent] |= made;
+      for (const Envelope* sent : transition->sends) roles[sent] |= lossy ? made | used : made;
     }
     const auto balanced = [&](const void* piece) { return roles[piece] == (made | used); };
     std::erase_if(left, [&](const Transition* transition) {

@@ -8,8 +8,9 @@
 
 namespace tacet::check {
 
-// Whether the transitions met so far could form a cycle of global states. False is certain.
-bool may_cycle(const Space& space);
+// Whether the transitions met so far could form a cycle of global states. False is certain. Where the network
+// is `lossy`, a message need not be used up by a transition.
+bool may_cycle(const Space& space, bool lossy);
 
 // What a node does with a message, or null if it cannot take it in that state.
 using Delivery = std::function<const Transition*(const Local&, const Envelope&)>;

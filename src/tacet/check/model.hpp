@@ -39,12 +39,16 @@ struct Step {
   std::vector<Transfer> sent;
   std::vector<Transfer> lost;
   std::vector<std::string> outcomes;  // Effects other than messages: "2 granted".
+  bool stays = false;                 // The message received will arrive again.
+  // The lines that a scenario shows under the command.
+  std::vector<std::string> effects;
+  bool worded = false;
 };
 
 // Names a move that a fair run cannot put off for ever, such as a delivery on one link. It must be the
 // same number in every state where that move is possible.
-using Duty = std::uint32_t;
-constexpr Duty no_duty = 0;
+using FairnessClass = std::uint32_t;
+constexpr FairnessClass no_fairness = 0;
 
 // What a model says about one state. The search reuses one of these for many states.
 class Moves {
@@ -52,9 +56,9 @@ class Moves {
   explicit Moves(bool narrating = false) : narrating_(narrating) {}
 
   // A move to the state `next`.
-  void add(std::string_view next, Duty duty = no_duty) {
+  void add(std::string_view next, FairnessClass fairness = no_fairness) {
     bytes_.append(next);
-    moves_.push_back({static_cast<std::uint32_t>(bytes_.size()), duty});
+    moves_.push_back({static_cast<std::uint32_t>(bytes_.size()), fairness});
     if (narrating_) steps_.emplace_back();
   }
 
@@ -77,13 +81,17 @@ class Moves {
   // Bit i: goal i is wanted and not yet reached in this state. A fair cycle that keeps a bit is a livelock.
   void awaits(std::uint64_t goals) { goals_ |= goals; }
 
+  // A move of this class is possible, but a bound leaves it out. A cycle that never takes it is still unfair.
+  void postpones(FairnessClass fairness) { postponed_.push_back(fairness); }
+
   // The rest is the search's side.
+  const std::vector<FairnessClass>& postponed() const { return postponed_; }
   std::size_t size() const { return moves_.size(); }
   std::string_view next(std::size_t move) const {
     const std::uint32_t begin = move == 0 ? 0 : moves_[move - 1].end;
     return {bytes_.data() + begin, moves_[move].end - begin};
   }
-  Duty duty(std::size_t move) const { return moves_[move].duty; }
+  FairnessClass fairness(std::size_t move) const { return moves_[move].fairness; }
   const Step& step(std::size_t move) const { return steps_[move]; }
   const Finding* fault(std::size_t move) const {
     for (const auto& [index, finding] : faulty_moves_) {
@@ -98,6 +106,7 @@ class Moves {
     bytes_.clear();
     moves_.clear();
     steps_.clear();
+    postponed_.clear();
     faulty_moves_.clear();
     state_fault_.reset();
     events_ = goals_ = 0;
@@ -106,13 +115,14 @@ class Moves {
  private:
   struct Move {
     std::uint32_t end;
-    Duty duty;
+    FairnessClass fairness;
   };
 
   bool narrating_;
   std::string bytes_;
   std::vector<Move> moves_;
   std::vector<Step> steps_;
+  std::vector<FairnessClass> postponed_;
   std::vector<std::pair<std::size_t, Finding>> faulty_moves_;
   std::optional<Finding> state_fault_;
   std::uint64_t events_ = 0;
@@ -121,6 +131,12 @@ class Moves {
 
 // "0", "1" and so on.
 std::vector<std::string> numbered_names(std::size_t nodes);
+
+// Doubt about a search that found no fault, and the run that shows it, by the index of each move.
+struct Review {
+  Finding finding;
+  std::vector<std::size_t> moves{};
+};
 
 // A system to search. A state is up to 65,535 bytes, and two states are the same if their bytes are.
 class Model {
@@ -150,6 +166,8 @@ class Model {
   // up, with false, once `may_go_on` says no.
   virtual bool confirm_reduction(const std::function<bool()>& /*may_go_on*/) const { return true; }
 
+  // Asked last, of a search with that many transitions, in which those events happened.
+  virtual Review review(std::uint64_t /*transitions*/, std::uint64_t /*events*/) const { return {}; }
   // Explains a fair cycle on which `goal` is never reached.
   virtual std::string starved(unsigned /*goal*/) const { return "the run goes on for ever without progress"; }
 

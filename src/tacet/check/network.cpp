@@ -1,171 +1,168 @@
-#include "tacet/check/network.hpp"
-
 #include <fmt/core.h>
 
-#include <algorithm>
-#include <utility>
+#include <cstdlib>
 
-#include "tacet/base/error.hpp"
+#include "tacet/base/random.hpp"
+#include "tacet/check/expansion.hpp"
 #include "tacet/check/local_analysis.hpp"
 
 namespace tacet::check {
 namespace {
 
-std::vector<Process*> pointers_to(const std::vector<std::unique_ptr<Process>>& processes) {
-  std::vector<Process*> pointers;
-  pointers.reserve(processes.size());
-  for (const auto& process : processes) pointers.push_back(process.get());
-  return pointers;
-}
+// Tells whether anything has drawn from std::rand() since it was made. Sampling could miss a rare draw.
+class RandTrap {
+ public:
+  RandTrap() {
+    std::srand(1);
+    first_ = std::rand();
+    std::srand(1);
+  }
+  bool sprung() const { return std::rand() != first_; }
+
+ private:
+  int first_;
+};
+
+class Network final : public Model {
+ public:
+  Network(Layout layout, std::unique_ptr<Rules> rules)
+      : trap_(layout.algorithm.own ? std::optional(RandTrap()) : std::nullopt),
+        space_(std::move(layout), std::move(rules)),
+        initial_(prepare(nullptr)) {}
+
+  std::string initial() const override { return initial_; }
+
+  void expand(std::string_view state, Moves& moves) const override {
+    thread_local Expansion expansion;
+    expansion.open(space_, moves);
+    space_.unpack(state, expansion.now);
+    space_.rules().add_moves(expansion);
+  }
+
+  std::vector<std::string> node_names() const override { return layout().graph.names; }
+  std::vector<std::string> events() const override { return space_.events(); }
+  std::string starved(unsigned goal) const override { return space_.rules().starved(goal); }
+  std::size_t memory() const override { return space_.memory(); }
+
+  bool has_cycles() const override {
+    return space_.rules().has_goals() && (layout().forever() || may_cycle(space_, layout().filtered));
+  }
+
+  bool invites_reduction() const override {
+    return !layout().fifo && space_.has_ignored() && !space_.rules().read_messages();
+  }
+
+  bool confirm_reduction(const std::function<bool()>& may_go_on) const override {
+    const auto delivery = [this](const Local& local, const Envelope& envelope) {
+      return Expansion::delivery(space_, local, envelope);
+    };
+    return !layout().drop_ignored ||
+           (!space_.rules().read_messages() && ignores_for_good(space_, delivery, may_go_on));
+  }
+
+  Review review(std::uint64_t transitions, std::uint64_t events) const override {
+    if (Review doubt = cross_check(transitions); doubt.finding.verdict != Verdict::ok) return doubt;
+    if (trap_ && trap_->sprung()) {
+      return {{Verdict::violation,
+               "a handler calls rand(), and so does not repeat itself; make the choice an input"}};
+    }
+    const std::vector<std::string> wanted = space_.rules().events();
+    for (std::size_t i = 0; i < space_.rules().required_events(); ++i) {
+      if ((events >> (space_.first_own_event() + i) & 1U) != 0) continue;
+      return {{Verdict::incomplete,
+               fmt::format(
+                   "no fault was found, but \"{}\" never happens within these bounds, so the pass is empty",
+                   wanted[i])}};
+    }
+    return {};
+  }
+
+  model::Trace::View view(std::string_view bytes, std::uint32_t node) const override {
+    State state;
+    space_.unpack(bytes, state);
+    const Local& local = *state.nodes[node];
+    model::Trace::View view;
+    space_.inspect(local, [&](const AnyMachine& machine, const Site& site) {
+      view.variables = machine.variables();
+      space_.rules().show(local, machine, site, view);
+    });
+    if (local.life >= Life::down) view.status = model::Trace::Status::down;
+    return view;
+  }
+
+  std::vector<std::pair<std::uint32_t, std::uint32_t>> links() const override {
+    const std::size_t size = layout().size();
+    const bool any_to_any =
+        !layout().algorithm.info.needs.links && layout().graph.pairs.size() == size * (size - 1) / 2;
+    return any_to_any ? decltype(links())() : layout().graph.pairs;
+  }
+
+ private:
+  const Layout& layout() const { return space_.layout(); }
+
+  std::string prepare(Expansion::Testimony* testimony) const {
+    Moves moves;
+    Expansion expansion;
+    expansion.open(space_, moves, testimony);
+    expansion.now = space_.origin();
+    expansion.begin();
+    space_.rules().prepare(expansion);
+    expansion.commit(no_fairness, [] { return ""; });
+    if (const Finding* fault = moves.fault(0)) throw UsageError("before the first move, " + fault->why);
+    return std::string(moves.next(0));
+  }
+
+  // The search makes a machine anew from its listed fields for each step. This takes random walks with
+  // machines that are never made anew, and tries on them every move from each state on the way.
+  Review cross_check(std::uint64_t transitions) const {
+    // Ours are cross-checked at length by the tests.
+    const std::uint64_t steps =
+        layout().algorithm.own ? std::min<std::uint64_t>(300'000, 300 * transitions) : transitions / 5000;
+    if (steps == 0) return {};
+    constexpr std::size_t longest_walk = 300;
+    Expansion::Testimony testimony;
+    for (NodeId node = 0; node < layout().size(); ++node) {
+      testimony.now.push_back(std::make_shared<AnyMachine>(space_.new_machine(node)));
+    }
+    prepare(&testimony);
+    const Expansion::Witnesses at_first = testimony.after.at(0);
+
+    Random random(1);
+    Review walk;
+    Moves moves;
+    Expansion expansion;
+    for (std::string state; testimony.steps++ < steps;) {
+      if (walk.moves.empty()) std::tie(state, testimony.now) = std::tie(initial_, at_first);
+      testimony.after.clear();
+      moves.clear();
+      expansion.open(space_, moves, &testimony);
+      space_.unpack(state, expansion.now);
+      space_.rules().add_moves(expansion);
+      for (std::size_t move = 0; move < moves.size(); ++move) {
+        if (moves.fault(move) == nullptr) continue;
+        walk.moves.push_back(move);
+        return {*moves.fault(move), walk.moves};
+      }
+      if (moves.size() == 0 || walk.moves.size() == longest_walk) {
+        walk.moves.clear();
+        continue;
+      }
+      const std::size_t move = walk.moves.emplace_back(random.below(moves.size()));
+      state = moves.next(move);
+      testimony.now = testimony.after[move];
+    }
+    return {};
+  }
+
+  std::optional<RandTrap> trap_;
+  mutable Space space_;  // A cache, and safe for threads.
+  std::string initial_;
+};
 
 }  // namespace
 
-std::vector<Setting> NetworkOptions::settings() {
-  using enum Setting::Kind;
-  return {
-      {"links", text, "declared", "fifo, unordered, or what the algorithm has declared"},
-      {"forever", flag, "no", "Lift the bound on entries or starts, and look for starvation and livelock"},
-      {"stamp-gap", count, "2", "With --forever: how far apart neighbouring stamps may be"},
-      {"backlog", count, "2", "With --forever: nobody asks or starts while a link holds more messages"},
-  };
-}
-
-NetworkOptions NetworkOptions::from(const Setup& setup, bool needs_fifo) {
-  const std::size_t links = setup.choice("links", {"declared", "fifo", "unordered"});
-  NetworkOptions options{.fifo = links == 0 ? needs_fifo : links == 1,
-                         .forever = setup.flag("forever"),
-                         .stamp_gap = setup.count("stamp-gap", 2, 16),
-                         .backlog = setup.count("backlog", 0, 100)};
-  // A message that waits in a FIFO link holds others up.
-  options.drop_ignored = setup.flag("drop-ignored") && !options.fifo;
-  return options;
-}
-
-NetworkModel::NetworkModel(std::vector<std::string> names, std::vector<std::unique_ptr<Process>> processes,
-                           const NetworkOptions& options)
-    : names_(std::move(names)),
-      processes_(std::move(processes)),
-      options_(options),
-      space_(pointers_to(processes_),
-             {.fifo = options.fifo, .stamp_gap = options.forever ? options.stamp_gap : 0}) {}
-
-void NetworkModel::begin_with(const RoleBytes& role) {
-  initial_.nodes.push_back(space_.intern(static_cast<NodeId>(initial_.nodes.size()), role));
-}
-
-std::string NetworkModel::initial() const {
-  World world = initial_;
-  std::string buffer;
-  return std::string(space_.pack(world, buffer));
-}
-
-void NetworkModel::expand(std::string_view state, Moves& moves) const {
-  thread_local Turn turn;
-  turn.moves = &moves;
-  turn.dropped.clear();
-  space_.unpack(state, turn.now);
-  add_moves(turn);
-}
-
-const Local& NetworkModel::local_in(std::string_view state, NodeId node) const {
-  World world;
-  space_.unpack(state, world);
-  return *world.nodes[node];
-}
-
-void NetworkModel::drop_ignored(Turn& turn, NodeId mover) const {
-  turn.dropped.clear();
-  if (!can_only_arrive(turn.next)) return;
-  // Only a message that is new, or whose receiver has changed, can have become one to ignore.
-  const bool all_new = !can_only_arrive(turn.now);
-  std::erase_if(turn.next.flight, [&](const Envelope* envelope) {
-    const Local* receiver = turn.next.nodes[envelope->to];
-    if (!all_new && envelope->from != mover && envelope->to != mover) return false;
-    const Transition* transition = delivery(*receiver, *envelope);
-    if (transition == nullptr || !transition->ignores) return false;
-    turn.moves->saw(transition->events);
-    turn.dropped.push_back(envelope);
-    return true;
-  });
-}
-
-bool NetworkModel::has_cycles() const { return options_.forever || may_cycle(space_); }
-
-bool NetworkModel::confirm_reduction(const std::function<bool()>& may_go_on) const {
-  if (!options_.drop_ignored) return true;
-  return ignores_for_good(
-      space_, [this](const Local& local, const Envelope& envelope) { return delivery(local, envelope); },
-      may_go_on);
-}
-
-void NetworkModel::explain_dropped(Turn& turn) const {
-  for (const Envelope* envelope : std::exchange(turn.dropped, {})) {
-    turn.moves->step()->outcomes.push_back(command("ignored:", *envelope));
-  }
-}
-
-void NetworkModel::explain(Turn& turn, const Transition& transition) const {
-  const NodeId node = transition.next->node;
-  if (transition.fault.verdict != Verdict::ok) {
-    turn.moves->blame_move(transition.fault.verdict,
-                           fmt::format("at node {}: {}", name(node), transition.fault.why));
-  }
-  Step* step = turn.moves->step();
-  if (step == nullptr) return;
-  step->node = node;
-  if (transition.consumed != nullptr) step->received = transfer(*transition.consumed);
-  for (const Envelope* sent : transition.sends) step->sent.push_back(transfer(*sent));
-  step->outcomes.insert(step->outcomes.end(), transition.outcomes.begin(), transition.outcomes.end());
-}
-
-bool NetworkModel::backlogged(const World& world) const {
-  if (!options_.forever || world.flight.size() <= options_.backlog) return false;
-  return std::ranges::any_of(world.flight, [&](const Envelope* one) {
-    const auto shares_link = [&](const Envelope* other) {
-      return other->from == one->from && other->to == one->to;
-    };
-    return std::ranges::count_if(world.flight, shares_link) > options_.backlog;
-  });
-}
-
-bool NetworkModel::note_effects(const Out<wire::Bytes>& effects, bool timer, Transition& transition) const {
-  for (const std::string_view note : effects.notes) transition.events |= space_.event(note);
-  return effects.timers.empty() ? timer : effects.timers.back().after.has_value();
-}
-
-Envelope NetworkModel::control_envelope(NodeId from, NodeId to, wire::Bytes body) const {
-  ensure(to < size(), "a message goes to a node that exists");
-  return {.from = from, .to = to, .codec = &process(from).message_codec(), .body = std::move(body)};
-}
-
-std::string NetworkModel::about(NodeId node, std::string_view what) const {
-  return fmt::format("{} {}", name(node), what);
-}
-
-std::string NetworkModel::command(std::string_view verb, NodeId node) const {
-  return fmt::format("{} {}", verb, name(node));
-}
-
-std::string NetworkModel::command(std::string_view verb, const Envelope& envelope) const {
-  return fmt::format("{} {} -> {} {}", verb, name(envelope.from), name(envelope.to),
-                     Space::text_of(envelope));
-}
-
-Transfer NetworkModel::transfer(const Envelope& envelope) {
-  return {envelope.from, envelope.to, Space::text_of(envelope)};
-}
-
-Finding NetworkModel::finding(model::Fault fault, std::string_view detail) {
-  return {model::is_stall(fault) ? Verdict::deadlock : Verdict::violation,
-          fmt::format("{} ({})", to_text(fault), detail)};
-}
-
-std::string NetworkModel::list(const World& world, bool (*chosen)(const Local&)) const {
-  std::string text;
-  for (const Local* local : world.nodes) {
-    if (chosen(*local)) text.append(text.empty() ? "" : ", ").append(name(local->node));
-  }
-  return text;
+std::unique_ptr<Model> make_network(Layout layout, std::unique_ptr<Rules> rules) {
+  return std::make_unique<Network>(std::move(layout), std::move(rules));
 }
 
 }  // namespace tacet::check

@@ -99,8 +99,9 @@ class Player {
     const auto following =
         static_cast<std::uint32_t>((loop_.size() + 1) % (scenario_.lines.size() - *scenario_.loop));
     for (std::size_t move = 0; move < moves_.size(); ++move) {
-      loop_.add_edge({move == taken ? following : StateGraph::outside, moves_.duty(move)});
+      loop_.add_edge({move == taken ? following : StateGraph::outside, moves_.fairness(move)});
     }
+    for (const FairnessClass fairness : moves_.postponed()) loop_.add_edge({StateGraph::outside, fairness});
     loop_.finish_state(moves_.goals());
   }
 

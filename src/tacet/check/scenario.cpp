@@ -46,7 +46,7 @@ class Reader {
       begun_ = keyword == "scenario" && words.size() == 2 && std::isdigit(words[1][0] & 0xff) != 0;
       if (begun_ && words[1] != version) refuse(fmt::format("this tacet reads version {} only", version));
       margin_ = line.find_first_not_of(blanks);
-    } else if (scenario_.setup.family.empty()) {
+    } else if (scenario_.setup.problem.empty()) {
       read_setup(words);
     } else if (scenario_.verdict) {
       refuse("nothing may follow the verdict; a file holds one scenario");
@@ -64,22 +64,22 @@ class Reader {
   }
 
   Scenario finish() {
-    if (!begun_) throw UsageError(fmt::format("{}: there is no line 'scenario {}'", source_, version));
-    if (scenario_.setup.family.empty()) refuse("it ends before its 'model' line");
+    if (!begun_) throw BadInput(fmt::format("{}: there is no line 'scenario {}'", source_, version));
+    if (scenario_.setup.problem.empty()) refuse("it ends before its 'model' line");
     if (scenario_.loop == scenario_.lines.size()) refuse("no command follows 'repeat'");
     return std::move(scenario_);
   }
 
  private:
   [[noreturn]] void refuse(std::string_view cause) const {
-    throw UsageError(fmt::format("{}:{}: {}", source_, number_, cause));
+    throw BadInput(fmt::format("{}:{}: {}", source_, number_, cause));
   }
 
   void read_setup(const Words& words) {
     if (words.size() < 2 || lower(words[0]) != "model") {
       refuse("expected a line such as 'model mutex algorithm=maekawa nodes=3'");
     }
-    scenario_.setup.family = lower(words[1]);
+    scenario_.setup.problem = lower(words[1]);
     constexpr std::size_t most_settings = 100;
     if (words.size() > most_settings) refuse("there are too many settings");
     for (const std::string& word : std::span(words).subspan(2)) {
@@ -113,6 +113,7 @@ class Reader {
 std::string plain_line(std::string_view line) { return lower(join(words_of(line))); }
 
 Words effects_of(const Step& step, const Words& names) {
+  if (step.worded) return step.effects;
   Words effects;
   for (const Transfer& sent : step.sent) {
     effects.push_back(fmt::format("{} -> {} {}", names[sent.from], names[sent.to], sent.text));
@@ -121,8 +122,9 @@ Words effects_of(const Step& step, const Words& names) {
   return effects;
 }
 
-std::string write_scenario(const Setup& setup, const Model& model, const Run& run, const Finding& finding) {
-  std::string text = fmt::format("scenario {}\nmodel {}", version, setup.family);
+std::string write_scenario(const Settings& setup, const Model& model, const Run& run,
+                           const Finding& finding) {
+  std::string text = fmt::format("scenario {}\nmodel {}", version, setup.problem);
   for (const auto& [name, value] : setup.values) text += fmt::format(" {}={}", name, value);
   text += "\n\n";
   const Words names = model.node_names();
@@ -137,7 +139,7 @@ std::string write_scenario(const Setup& setup, const Model& model, const Run& ru
 
 Scenario read_scenario(std::string_view text, std::string_view source) {
   if (text.find('\0') != std::string_view::npos) {
-    throw UsageError(fmt::format("{}: it holds NUL bytes, as UTF-16 does; save it as UTF-8", source));
+    throw BadInput(fmt::format("{}: it holds NUL bytes, as UTF-16 does; save it as UTF-8", source));
   }
   if (text.starts_with(byte_order_mark)) text.remove_prefix(byte_order_mark.size());
   Reader reader(source);

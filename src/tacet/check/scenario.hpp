@@ -28,16 +28,16 @@ struct Scenario {
     std::vector<std::string> effects;
   };
 
-  Setup setup;
+  Settings setup;
   std::vector<Line> lines;
   std::optional<std::size_t> loop;  // The lines from this one on repeat for ever.
   std::optional<Verdict> verdict;
 };
 
-std::string write_scenario(const Setup& setup, const Model& model, const Run& run, const Finding& finding);
+std::string write_scenario(const Settings& setup, const Model& model, const Run& run, const Finding& finding);
 
 // Skips whatever comes before the line "scenario 1", so that all that `tacet check` prints can be read back.
-// Throws UsageError, with `source` and the line.
+// Throws BadInput, with `source` and the line.
 Scenario read_scenario(std::string_view text, std::string_view source);
 
 // The lines that a scenario shows under a step's command.

@@ -56,6 +56,11 @@ class Search {
       result_.counterexample = run_to(culprit_->state);
       if (culprit_->move) take(result_.counterexample, *culprit_->move);
     }
+    if (result_.finding.verdict == Verdict::ok && result_.reduction_held) {
+      const Review review = model_.review(transitions_, events());
+      result_.finding = review.finding;
+      for (const std::size_t move : review.moves) take(result_.counterexample, move);
+    }
     if (result_.finding.verdict == Verdict::ok) result_.sample = run_to(stretches_.back().begin);
     result_.tally = tally();
     sort_events();
@@ -185,6 +190,7 @@ class Search {
   void give_up(std::string why) {
     const std::scoped_lock lock(mutex_);
     result_.finding = {Verdict::incomplete, std::move(why)};
+    result_.out_of_budget = true;
     stopped_ = true;
   }
 
@@ -225,8 +231,9 @@ class Search {
       moves.clear();
       model_.expand(store_.state(ref), moves);
       for (std::size_t move = 0; move < moves.size(); ++move) {
-        graph.add_edge({numbers[store_.slot_of(moves.next(move))], moves.duty(move)});
+        graph.add_edge({numbers[store_.slot_of(moves.next(move))], moves.fairness(move)});
       }
+      for (const FairnessClass fairness : moves.postponed()) graph.add_edge({StateGraph::outside, fairness});
       graph.finish_state(moves.goals());
     }
     if (const auto cycle = find_fair_cycle(graph)) {
@@ -266,9 +273,14 @@ class Search {
     return run;
   }
 
+  std::uint64_t events() const {
+    std::uint64_t all = 0;
+    for (const Worker& worker : workers_) all |= worker.events;
+    return all;
+  }
+
   void sort_events() {
-    std::uint64_t events = 0;
-    for (const Worker& worker : workers_) events |= worker.events;
+    std::uint64_t events = this->events();
     for (std::string& name : model_.events()) {
       ((events & 1U) != 0 ? result_.seen : result_.unseen).push_back(std::move(name));
       events >>= 1U;

@@ -37,6 +37,7 @@ struct Run {
 struct Result {
   Finding finding;
   Tally tally;
+  bool out_of_budget = false;
   bool reduction_held = true;  // If false, `ok` proves nothing. See verify().
   Run counterexample;
   Run sample;  // If the verdict is ok: a run to one of the states that are furthest from the start.

@@ -3,13 +3,10 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <bit>
-#include <cstring>
 #include <new>
 #include <utility>
 
-#include "tacet/base/error.hpp"
-#include "tacet/check/encoding.hpp"
+#include "tacet/check/store.hpp"
 
 namespace tacet::check {
 namespace {
@@ -42,12 +39,39 @@ char* write_serial(char* at, const Serial& serial) {
   return at + serial.code_size;
 }
 
+std::string_view as_text(std::span<const std::byte> bytes) {
+  return {reinterpret_cast<const char*>(bytes.data()), bytes.size()};
+}
+
+std::string_view as_text(const Globals& globals) {
+  static_assert(std::has_unique_object_representations_v<Globals>);
+  return as_text(std::as_bytes(std::span(&globals, 1)));
+}
+
 }  // namespace
 
-Space::Space(std::vector<Process*> processes, Options options)
-    : processes_(std::move(processes)), options_(options), locals_(processes_.size()) {
-  ensure(!processes_.empty() && processes_.size() <= most_nodes, "the checker has from 1 to 64 nodes");
-  for (const std::string_view kind : processes_[0]->message_kinds()) event(kind);
+std::vector<NodeId> members(NodeMask mask) {
+  std::vector<NodeId> nodes;
+  for (; mask != 0; mask &= mask - 1) nodes.push_back(std::countr_zero(mask));
+  return nodes;
+}
+
+Space::Space(Layout layout, std::unique_ptr<Rules> rules)
+    : layout_(std::move(layout)), rules_(std::move(rules)), locals_(layout_.size()) {
+  ensure(layout_.size() >= 1 && layout_.size() <= most_nodes, "the checker has from 1 to 64 nodes");
+  const std::vector<std::string> own_events = rules_->events();
+  for (const std::string_view kind : layout_.algorithm.type->kinds) {
+    if (events_.size() + own_events.size() < most_events) event(kind);
+  }
+  first_own_event_ = events_.size();
+  events_.insert(events_.end(), own_events.begin(), own_events.end());
+  origin_.ledger = intern(Globals{});
+  const std::vector<NodeMask> neighbours = neighbours_in(layout_.graph);
+  for (NodeId node = 0; node < layout_.size(); ++node) {
+    AnyMachine& machine = new_machines_.emplace_back(layout_.algorithm.make(site_of(node, neighbours[node])));
+    origin_.nodes.push_back(intern(
+        node, machine, {.links = neighbours[node], .life = handlers().start ? Life::unstarted : Life::up}));
+  }
 }
 
 template <class Piece>
@@ -59,39 +83,74 @@ Piece& Space::admit(Pieces<Piece>& pieces, std::string content, Piece piece) {
   return kept;
 }
 
-const Local* Space::intern(NodeId node, const RoleBytes& role) {
-  Local local{.node = node, .role = role, .machine = processes_[node]->save()};
-  std::string content = std::string(as_text(local.machine)).append(role.data(), role.size());
+const Local* Space::intern(NodeId node, AnyMachine& machine, Surroundings around) {
+  thread_local wire::Bytes bytes;
+  bytes.clear();
+  machine.save(bytes);
+  const auto machine_size = static_cast<std::ptrdiff_t>(bytes.size());
+  bytes.insert(bytes.end(), around.record.bytes.begin(), around.record.bytes.end());
+  wire::encode(bytes, std::tie(around.links, around.timers, around.life, around.disk, around.writing));
+  std::string content(as_text(bytes));
   Pieces<Local>& locals = locals_[node];
   if (const auto found = locals.by_content.find(content); found != locals.by_content.end())
     return &found->second;
-  processes_[node]->visit_stamps(collect_stamps(local.stamps));
+
+  Local local{std::move(around)};
+  local.node = node;
+  local.machine.assign(bytes.begin(), bytes.begin() + machine_size);
+  if (layout_.forever()) visit_stamps(machine, local, collect_stamps(local.stamps));
+  local.summary = rules_->summarize(machine, site_of(node, local.links));
+  if (local.summary) memory_ += (4 * content.size()) + table_bytes_per_entry;
   return &admit(locals, std::move(content), std::move(local));
 }
 
 const Envelope* Space::intern(Envelope envelope) {
-  std::string content = fmt::format("{} {} {} {} {}", envelope.from, envelope.to, envelope.mark,
-                                    envelope.basic, as_text(envelope.body));
+  std::string content(
+      as_text(wire::to_bytes(std::tie(envelope.from, envelope.to, envelope.mark, envelope.basic))));
+  content += as_text(envelope.body);
   if (const auto found = envelopes_.by_content.find(content); found != envelopes_.by_content.end()) {
     return &found->second;
   }
+  const MachineType& type = *layout_.algorithm.type;
   envelope.stamps = 0;
-  envelope.codec->visit_stamps(envelope.body, collect_stamps(envelope.stamps));
-  const std::string text = text_of(envelope);
-  const std::string kind = text.substr(0, text.find(' '));
+  if (layout_.forever()) {
+    (envelope.tag != nullptr ? *envelope.tag : type.messages)
+        .visit_stamps(envelope.body, collect_stamps(envelope.stamps));
+  }
+  std::string_view kind = "basic";
+  if (envelope.tag == nullptr) {
+    kind = type.kinds[MachineType::kind_of(envelope.body)];
+    envelope.text = new_machines_[envelope.from].describe_message(envelope.body);
+  } else {
+    envelope.text = envelope.body.empty() ? "basic" : "basic tag=" + envelope.tag->describe(envelope.body);
+  }
   envelope.event = event(kind);
   // Renumbering changes a message but not its kind, so on an unordered link it is each kind that is served
   // fairly.
   const std::uint32_t link = (envelope.from * most_nodes) + envelope.to;
-  const std::string duty = fmt::format("{} {}", link, options_.fifo ? "" : kind);
-  envelope.duty = duties_.try_emplace(duty, first_delivery_duty + duties_.size()).first->second;
-  envelope.queue = options_.fifo ? link : envelopes_.by_content.size();
+  const std::string served = fmt::format("{} {}", link, layout_.fifo ? "" : kind);
+  envelope.fairness = classes_.try_emplace(served, first_delivery_class + classes_.size()).first->second;
+  envelope.queue = layout_.fifo ? link : envelopes_.by_content.size();
   return &admit(envelopes_, std::move(content), std::move(envelope));
 }
 
-std::string Space::text_of(const Envelope& envelope) {
-  if (!envelope.basic) return envelope.codec->describe(envelope.body);
-  return envelope.body.empty() ? "basic" : "basic tag=" + envelope.codec->describe(envelope.body);
+const Ledger* Space::intern(const Globals& globals) {
+  std::unique_lock lock(mutex_, std::defer_lock);
+  // Ledgers with one hash take the keys after it.
+  for (std::uint64_t key = std::uint64_t{Store::hash(as_text(globals))} << 16U;;) {
+    if (const Ledger* known = ledgers_by_hash_.find(key)) {
+      if (as_text(*known) == as_text(globals)) return known;
+      ++key;
+    } else if (!lock) {
+      lock.lock();
+    } else {
+      const Ledger* kept = &ledgers_.emplace_back(Ledger{globals, serial_for(ledgers_.size())});
+      memory_ += sizeof(Ledger) + table_bytes_per_entry;
+      ledgers_by_number_.push_back(kept);
+      ledgers_by_hash_.add(key, kept);
+      return kept;
+    }
+  }
 }
 
 std::uint64_t Space::event(std::string_view name) {
@@ -106,82 +165,84 @@ std::vector<std::string> Space::events() {
   return events_;
 }
 
-const Transition& Space::learn(const Local& local, std::uint64_t key,
-                               const std::function<void(Transition&)>& work_out) {
+// Starting afresh means that a member left out of TACET_FIELDS cannot leak from one schedule to another.
+AnyMachine Space::load(const Local& local) const {
+  AnyMachine machine = new_machines_[local.node];
+  wire::Reader in(local.machine);
+  machine.load(in);
+  return machine;
+}
+
+const Transition& Space::learn(const Local& local, std::uint64_t key, const Action& action) {
   const std::scoped_lock lock(mutex_);
   if (const Transition* known = transition_memo_.find(key)) return *known;
-  Transition transition{.next = &local, .previous = &local};
-  processes_[local.node]->load(local.machine);
-  try {
-    work_out(transition);
-  } catch (const std::bad_alloc&) {
-    throw;
-  } catch (const Unsearchable& limit) {
-    transition.fault = {Verdict::incomplete, limit.what()};
-  } catch (const std::exception& error) {
-    transition.fault = {Verdict::violation, error.what()};
-  }
-  for (const Envelope* sent : transition.sends) transition.events |= sent->event;
-  transition.ignores = transition.consumed != nullptr && !transition.consumed->basic &&
-                       transition.next == &local && transition.sends.empty() && transition.facts == 0 &&
-                       transition.fault.verdict == Verdict::ok;
-  if (transition.ignores) has_ignored_ = true;
-  memory_ += sizeof transition + table_bytes_per_entry;
-  const Transition& kept = transitions_.emplace_back(std::move(transition));
+  AnyMachine machine = load(local);
+  const Transition& kept = transitions_.emplace_back(work_out(local, machine, action));
+  if (kept.ignores) has_ignored_ = true;
+  memory_ += sizeof kept + table_bytes_per_entry;
   transition_memo_.add(key, &kept);
   return kept;
 }
 
-void Space::inspect(const Local& local, const std::function<void()>& look) {
+void Space::inspect(const Local& local, const std::function<void(const AnyMachine&, const Site&)>& look) {
   const std::scoped_lock lock(mutex_);
-  processes_[local.node]->load(local.machine);
-  look();
+  look(load(local), site_of(local.node, local.links));
 }
 
-void Space::unpack(std::string_view state, World& world) const {
-  const char* at = state.data();
-  world.counters = read_serial(at);
-  world.nodes.clear();
-  for (const Pieces<Local>& locals : locals_) world.nodes.push_back(locals.by_number[read_serial(at)]);
-  world.flight.clear();
-  while (at != state.data() + state.size()) world.flight.push_back(envelopes_.by_number[read_serial(at)]);
+void Space::unpack(std::string_view bytes, State& state) const {
+  const char* at = bytes.data();
+  state.ledger = ledgers_by_number_[read_serial(at)];
+  state.nodes.clear();
+  for (const Pieces<Local>& locals : locals_) state.nodes.push_back(locals.by_number[read_serial(at)]);
+  state.flight.clear();
+  while (at != bytes.data() + bytes.size()) state.flight.push_back(envelopes_.by_number[read_serial(at)]);
 }
 
-std::string_view Space::pack(World& world, std::string& buffer) {
-  if (options_.stamp_gap != 0) renumber(world);
-  const std::size_t room = (2 + world.nodes.size() + world.flight.size()) * sizeof Serial::code;
+std::string_view Space::pack(const State& state, std::string& buffer) {
+  const std::size_t room = (2 + state.nodes.size() + state.flight.size()) * sizeof Serial::code;
   if (buffer.size() < room) buffer.resize(room);
-  char* at = buffer.data();
-  std::uint32_t counters = world.counters;
-  for (; counters >= 0x80; counters >>= 7U) *at++ = static_cast<char>(counters | 0x80U);
-  *at++ = static_cast<char>(counters);
-  for (const Local* local : world.nodes) at = write_serial(at, local->serial);
-  for (const Envelope* envelope : world.flight) at = write_serial(at, envelope->serial);
+  char* at = write_serial(buffer.data(), state.ledger->serial);
+  for (const Local* local : state.nodes) at = write_serial(at, local->serial);
+  for (const Envelope* envelope : state.flight) at = write_serial(at, envelope->serial);
   return {buffer.data(), at};
 }
 
 StampVisitor Space::collect_stamps(std::uint64_t& stamps) const {
-  if (options_.stamp_gap == 0) return [](Stamp& /*stamp*/) {};
   return [&stamps](Stamp& stamp) {
-    if (stamp.value >= input_bits) throw Unsearchable("too many different stamps are alive to renumber them");
+    if (stamp.value >= key_bits) throw Unsearchable("too many different stamps are alive to renumber them");
     stamps |= std::uint64_t{1} << stamp.value;
   };
 }
 
-// Closes up the values that no stamp has. Order is kept, and so is "one more than", which a gap of 2 denies.
-void Space::renumber(World& world) {
+void Space::visit_stamps(AnyMachine& machine, Surroundings& around, const StampVisitor& visit) const {
+  machine.visit_parts(visit);
+  for (std::optional<wire::Bytes>* stored : {&around.disk, &around.writing}) {
+    if (*stored) layout_.algorithm.type->stored.visit_stamps(**stored, visit);
+  }
+}
+
+// Order is kept, and so is "one more than", which a gap of 2 denies.
+std::uint64_t Space::renumber(State& state) {
   std::uint64_t used = 1;  // 0 stands for "no stamp yet", and stays.
-  for (const Local* local : world.nodes) used |= local->stamps;
-  for (const Envelope* envelope : world.flight) used |= envelope->stamps;
+  for (const Local* local : state.nodes) used |= local->stamps;
+  for (const Envelope* envelope : state.flight) used |= envelope->stamps;
   std::uint64_t kept = 0;
-  for (std::uint32_t shift = 0; shift < options_.stamp_gap; ++shift) kept |= used << shift;
+  for (std::uint32_t shift = 0; shift < layout_.stamp_gap; ++shift) kept |= used << shift;
   const std::uint64_t dropped = ~kept & (std::bit_floor(used) - 1);
-  if (dropped == 0) return;
-  for (const Local*& local : world.nodes) local = renumbered(locals_[local->node], local, dropped);
+  if (dropped == 0) return 0;
+
+  for (const Local*& local : state.nodes) local = renumbered(locals_[local->node], local, dropped);
   thread_local std::vector<const Envelope*> before;
-  before.swap(world.flight);
-  world.flight.clear();
-  for (const Envelope* envelope : before) world.send(renumbered(envelopes_, envelope, dropped));
+  before.swap(state.flight);
+  state.flight.clear();
+  for (const Envelope* envelope : before) state.send(renumbered(envelopes_, envelope, dropped));
+  return dropped;
+}
+
+StampVisitor Space::closing_up(std::uint64_t dropped) {
+  return [dropped](Stamp& stamp) {
+    stamp.value -= std::popcount(dropped & ((std::uint64_t{2} << stamp.value) - 1));
+  };
 }
 
 template <class Piece>
@@ -190,10 +251,9 @@ const Piece* Space::renumbered(Pieces<Piece>& pieces, const Piece* piece, std::u
   if (dropped == 0) return piece;
   const std::uint64_t key = key_of(piece->serial, dropped);
   if (const Piece* known = pieces.renumbered.find(key)) return known;
+
   const std::scoped_lock lock(mutex_);
-  const Piece* made = restamp(*piece, [dropped](Stamp& stamp) {
-    stamp.value -= std::popcount(dropped & ((std::uint64_t{2} << stamp.value) - 1));
-  });
+  const Piece* made = restamp(*piece, closing_up(dropped));
   memory_ += table_bytes_per_entry;
   pieces.renumbered.add(key, made);
   if constexpr (std::is_same_v<Piece, Local>) renumberings_.push_back({piece, made, dropped});
@@ -205,13 +265,15 @@ const Envelope* Space::renumbered(const Envelope& envelope, std::uint64_t droppe
 }
 
 const Local* Space::restamp(const Local& local, const StampVisitor& visit) {
-  processes_[local.node]->load(local.machine);
-  processes_[local.node]->visit_stamps(visit);
-  return intern(local.node, local.role);
+  AnyMachine machine = load(local);
+  Surroundings around = static_cast<const Surroundings&>(local);
+  visit_stamps(machine, around, visit);
+  return intern(local.node, machine, std::move(around));
 }
 
 const Envelope* Space::restamp(Envelope envelope, const StampVisitor& visit) {
-  envelope.codec->visit_stamps(envelope.body, visit);
+  (envelope.tag != nullptr ? *envelope.tag : layout_.algorithm.type->messages)
+      .visit_stamps(envelope.body, visit);
   return intern(std::move(envelope));
 }
 

@@ -23,11 +23,11 @@ class Recorder {
   Recorder(const Model& model, Trace& trace) : model_(model), trace_(trace) {}
 
   void record(const Step& step, std::string_view after, bool opens_loop) {
-    for (const Transfer& lost : step.lost) {
-      if (const auto message = claim(lost)) trace_.lose(now(), *message);
-    }
+    std::vector<Transfer> lost = step.lost;
+    record_losses(lost);
     if (const auto message = step.received ? claim(*step.received) : std::nullopt) {
       trace_.begin_delivery(now(), *message);
+      if (step.stays) copy(*message);
     } else {
       trace_.begin_step(now(), step.node, "takes the step: " + step.command);
     }
@@ -40,10 +40,25 @@ class Recorder {
       trace_.begin_step(now(), node, "takes the step: " + step.command);
       finish(step, node, after);
     }
+    record_losses(lost);
   }
 
  private:
   double now() const { return static_cast<double>(trace_.steps.size()); }
+
+  // Leaves those that have yet to be sent.
+  void record_losses(std::vector<Transfer>& lost) {
+    std::erase_if(lost, [&](const Transfer& transfer) {
+      const auto message = claim(transfer);
+      if (message) trace_.lose(now(), *message);
+      return message.has_value();
+    });
+  }
+
+  void copy(Trace::MessageId message) {
+    flight_.insert(flight_.begin(), static_cast<Trace::MessageId>(trace_.messages.size()));
+    trace_.messages.push_back(Trace::Message(trace_.messages[message]));
+  }
 
   void finish(const Step& step, std::uint32_t node, std::string_view after) {
     for (const Transfer& sent : step.sent) {

@@ -6,7 +6,7 @@
 namespace tacet::check {
 namespace {
 
-Verification search_as_set(const Setup& setup, std::span<const Family> families, const Budget& budget) {
+Verification search_as_set(const Settings& setup, std::span<const Family> families, const Budget& budget) {
   Verification verification{setup, make_model(setup, families), {}};
   verification.result = search(*verification.model, budget);
   return verification;
@@ -14,7 +14,7 @@ Verification search_as_set(const Setup& setup, std::span<const Family> families,
 
 }  // namespace
 
-Verification verify(const Setup& setup, std::span<const Family> families, const Budget& budget,
+Verification verify(const Settings& setup, std::span<const Family> families, const Budget& budget,
                     Reduction reduction) {
   const std::string& flag = family_of(setup, families).reduction;
   if (flag.empty() || reduction == Reduction::none) return search_as_set(setup, families, budget);
@@ -27,7 +27,7 @@ Verification verify(const Setup& setup, std::span<const Family> families, const 
     plain.result = search(*plain.model, until_invited);
     if (is_fault(plain.result.finding.verdict) || !plain.model->invites_reduction()) return plain;
   }
-  Setup smaller = setup;
+  Settings smaller = setup;
   smaller.set(flag, "yes");
   Verification reduced = search_as_set(smaller, families, budget);
   const Verdict verdict = reduced.result.finding.verdict;

@@ -5,6 +5,12 @@
 
 namespace tacet {
 
+std::vector<Info> infos_of(const std::vector<AnyAlgorithm>& algorithms) {
+  std::vector<Info> infos(algorithms.size());
+  std::ranges::transform(algorithms, infos.begin(), &AnyAlgorithm::info);
+  return infos;
+}
+
 void Catalogue::add(AnyAlgorithm algorithm) {
   const auto namesake = std::ranges::find_if(algorithms_, [&](const AnyAlgorithm& other) {
     return other.info.name == algorithm.info.name && other.type->problem == algorithm.type->problem;

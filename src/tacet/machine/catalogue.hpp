@@ -19,6 +19,8 @@ struct AnyAlgorithm {
   bool own = false;
 };
 
+std::vector<Info> infos_of(const std::vector<AnyAlgorithm>& algorithms);
+
 class Catalogue {
  public:
   template <class M>

@@ -1,35 +1,74 @@
 #include "tacet/problem/catalogue.hpp"
 
-#include "tacet/check/exclusion.hpp"
-#include "tacet/check/termination.hpp"
+#include <algorithm>
+
+#include "tacet/base/detail/names.hpp"
+#include "tacet/check/stated.hpp"
+#include "tacet/problem/exclusion/rules.hpp"
+#include "tacet/problem/termination/rules.hpp"
+#include "tacet/protocol/faulty/exclusion.hpp"
+#include "tacet/protocol/faulty/termination.hpp"
 
 namespace tacet::problem {
+namespace {
+
+// A user's come first, and a student's own `maekawa` takes the place of ours.
+std::vector<AnyAlgorithm> with_ours(std::vector<AnyAlgorithm> own, std::string_view problem) {
+  for (const AnyAlgorithm& algorithm : laboratory_algorithms().of(problem)) {
+    const auto same_name = [&](const AnyAlgorithm& other) { return other.info.name == algorithm.info.name; };
+    if (std::ranges::none_of(own, same_name)) own.push_back(algorithm);
+  }
+  return own;
+}
+
+}  // namespace
+
+const Catalogue& laboratory_algorithms() {
+  static const Catalogue all = [] {
+    Catalogue ours;
+    const auto add = [&](auto variants) { ours.add(variants); };
+    faulty::for_each_exclusion_machine(add);
+    faulty::for_each_termination_machine(add);
+    AnyAlgorithm automatic = find_named("algorithm", "vector-counter", ours.all());
+    automatic.info.name = "auto";
+    automatic.info.summary = "the one that a program gets by default";
+    ours.add(std::move(automatic));
+    return ours;
+  }();
+  return all;
+}
 
 Problems problems() {
   Problems all;
-  add_phases(all);
-  add_lease(all);
-  return all;
-}
-
-}  // namespace tacet::problem
-
-namespace tacet::check {
-
-std::vector<Family> families() {
-  std::vector<Family> all;
-  all.push_back(exclusion_family(exclusion_algorithms()));
-  all.back().examples =
+  all.searched.push_back(exclusion_family(with_ours({}, "mutex")));
+  all.searched.back().examples =
       "  tacet check mutex --algorithm ricart-agrawala --nodes 3 --entries 2\n"
       "  tacet check mutex --algorithm maekawa-1985 --nodes 4 --save stuck.scenario\n"
       "  tacet check mutex --algorithm maekawa --nodes 3 --forever\n";
-  all.push_back(termination_family(termination_algorithms()));
-  all.back().examples =
+  all.searched.push_back(termination_family(with_ours({}, "termination")));
+  all.searched.back().examples =
       "  tacet check termination --algorithm echo-time --graph ring:3 --starts 2 --basic 2\n"
       "  tacet check termination --algorithm echo-priority-as-printed --basic 0 --trace stuck.html\n"
       "  tacet check termination --algorithm echo-time-unrestrained --basic 0 --forever\n";
-  for (Family& family : problem::problems().searched) all.push_back(std::move(family));
+  add_lease(all);
+  add_phases(all);
   return all;
 }
 
-}  // namespace tacet::check
+std::vector<check::Family> Problems::families() const {
+  std::vector<check::Family> all = searched;
+  for (const AnyProblem& problem : stated) all.push_back(check::family_for(problem));
+  return all;
+}
+
+std::vector<check::Family> families_for(const Catalogue& own, const std::vector<AnyProblem>& stated) {
+  Problems all{.stated = stated};
+  if (const auto locks = own.of("mutex"); !locks.empty())
+    all.searched.push_back(exclusion_family(with_ours(locks, "mutex")));
+  if (const auto detectors = own.of("termination"); !detectors.empty()) {
+    all.searched.push_back(termination_family(with_ours(detectors, "termination")));
+  }
+  return all.families();
+}
+
+}  // namespace tacet::problem

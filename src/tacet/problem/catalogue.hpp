@@ -14,9 +14,17 @@ struct Problems {
   std::vector<AnyProblem> stated;
   // With rules of their own for the checker.
   std::vector<check::Family> searched;
+
+  // Every model that `check` and `replay` know.
+  std::vector<check::Family> families() const;
 };
 
 Problems problems();
+
+// The locks and detectors that ship, and then the known-faulty ones.
+const Catalogue& laboratory_algorithms();
+// The models for a user's program.
+std::vector<check::Family> families_for(const Catalogue& own, const std::vector<AnyProblem>& stated);
 
 // Each is defined in its folder.
 void add_lease(Problems& all);
@@ -24,10 +32,3 @@ void add_phases(Problems& all);
 void add_timed_mutex(Problems& all);
 
 }  // namespace tacet::problem
-
-namespace tacet::check {
-
-// Every model that `tacet check` and `tacet replay` know.
-std::vector<Family> families();
-
-}  // namespace tacet::check

@@ -14,7 +14,10 @@ void register_algorithms(const Catalogue& own);
 template <class... Machines>
 void register_algorithms() {
   Catalogue own;
-  (own.add<Machines>(Machines::variants()), ...);
+  const auto add = [&]<class M>() {
+    if constexpr (detail::is_machine<M>()) own.add<M>(M::variants());
+  };
+  (add.template operator()<Machines>(), ...);
   register_algorithms(own);
 }
 

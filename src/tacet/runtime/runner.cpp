@@ -207,7 +207,7 @@ void AnyRunner::State::halt(const std::string& violation) {
 void AnyRunner::State::give(AnyRef input) { step({.kind = Event::Kind::input, .input = input}); }
 
 bool AnyRunner::State::takes_timers() const {
-  return !halted_ && (!specification_.takes_timer || specification_.takes_timer(machine().value()));
+  return !halted_ && (!specification_.takes_timer || specification_.takes_timer(machine().value(), 0));
 }
 
 bool AnyRunner::State::work() {

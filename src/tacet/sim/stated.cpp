@@ -215,7 +215,7 @@ class Trial final : private AnyWorkload {
   bool intercept(const Pending& event) override {
     const NodeId node = event.to;
     if (event.kind == Pending::Kind::timer)
-      return stated_.takes_timer && !stated_.takes_timer(simulation_.node(node)) && hold(event);
+      return stated_.takes_timer && !stated_.takes_timer(simulation_.node(node), event.label) && hold(event);
     const auto ahead = [&](const Pending& other) { return other.travels() && other.from == event.from; };
     if (simulation_.layout().fifo && std::ranges::any_of(simulation_.held(node), ahead)) return hold(event);
     if (!simulation_.protocol().type->basic[event.label]) return nemesis_.intercept(event);

@@ -14,15 +14,15 @@ struct Case {
   const char* id;
   const char* title;
   const char* explanation;
-  check::Setup faulty;
+  Settings faulty;
   // The one setting that the repair changes.
   std::pair<std::string, std::string> repair;
   const char* repair_text;
 };
 
-check::Setup on_graph(const char* algorithm, const char* links, const char* basic = "0",
-                      const char* flag = nullptr) {
-  check::Setup setup{"termination", {{"algorithm", algorithm}, {"graph", links}, {"basic", basic}}};
+Settings on_graph(const char* algorithm, const char* links, const char* basic = "0",
+                  const char* flag = nullptr) {
+  Settings setup{"termination", {{"algorithm", algorithm}, {"graph", links}, {"basic", basic}}};
   if (flag != nullptr) setup.set(flag, "yes");
   return setup;
 }
@@ -81,8 +81,8 @@ std::vector<Case> cases() {
   };
 }
 
-std::string command_for(const check::Setup& setup) {
-  std::string command = "tacet check " + setup.family;
+std::string command_for(const Settings& setup) {
+  std::string command = "tacet check " + setup.problem;
   for (const auto& [name, value] : setup.values) {
     if (value != "no") command += value == "yes" ? " --" + name : fmt::format(" --{} {}", name, value);
   }
@@ -90,9 +90,9 @@ std::string command_for(const check::Setup& setup) {
 }
 
 // Also adds the command and its row to `figure`.
-check::Verification search(const check::Setup& setup, Figure& figure) {
+check::Verification search(const Settings& setup, Figure& figure) {
   // With more threads, which of several shortest runs is found would be a race.
-  check::Verification found = check::verify(setup, check::families(), {.threads = 1});
+  check::Verification found = check::verify(setup, problem::problems().families(), {.threads = 1});
   figure.commands.push_back(command_for(setup));
   figure.data.push_back({{"algorithm", setup.text("algorithm")},
                          {"verdict", name_of(found.result.finding.verdict)},
@@ -120,7 +120,7 @@ Figure show(const Case& fault, const Options& /*options*/) {
     figure.panels.emplace_back(to_trace(*found.model, found.result.counterexample, found.result.finding));
   }
   if (fault.repair_text == nullptr) return figure;
-  check::Setup repaired = fault.faulty;
+  Settings repaired = fault.faulty;
   repaired.set(fault.repair.first, fault.repair.second);
   const check::Result result = search(repaired, figure).result;
   const bool sound = result.finding.verdict == check::Verdict::ok;

@@ -16,9 +16,6 @@
 namespace tacet::cli {
 namespace {
 
-using check::Setting;
-using check::Setup;
-
 constexpr unsigned megabyte_bits = 20;
 
 std::uint32_t default_megabytes() {
@@ -28,7 +25,7 @@ std::uint32_t default_megabytes() {
 
 struct Arguments {
   std::vector<check::Family> families;
-  Setup given;
+  Settings given;
   std::uint32_t megabytes = default_megabytes();
   double seconds = 600;
   std::uint32_t threads = 0;
@@ -37,7 +34,7 @@ struct Arguments {
 };
 
 // The values that a setting takes in turn. None if the rows need not state it.
-std::vector<std::string> values_of(const Setting& setting, const Setup& given) {
+std::vector<std::string> values_of(const Setting& setting, const Settings& given) {
   const std::string* value = given.find(setting.name);
   if (given.find(setting.lifted_by) != nullptr) return {};
   if (value == nullptr)
@@ -52,8 +49,8 @@ std::vector<std::string> values_of(const Setting& setting, const Setup& given) {
   return values;
 }
 
-std::vector<Setup> setups_for(const std::string& algorithm, const Arguments& arguments) {
-  std::vector<Setup> setups{{arguments.given.family, {{"algorithm", algorithm}}}};
+std::vector<Settings> setups_for(const std::string& algorithm, const Arguments& arguments) {
+  std::vector<Settings> setups{{arguments.given.problem, {{"algorithm", algorithm}}}};
   const check::Family& family = family_of(setups[0], arguments.families);
   for (const auto& [name, value] : arguments.given.values) {
     if (name != "algorithm" && std::ranges::count(family.settings, name, &Setting::name) == 0) {
@@ -67,7 +64,7 @@ std::vector<Setup> setups_for(const std::string& algorithm, const Arguments& arg
     if (setups.size() * values.size() > most_searches) {
       throw UsageError(fmt::format("those lists make more than {} searches", most_searches));
     }
-    for (Setup& setup : std::exchange(setups, {})) {
+    for (Settings& setup : std::exchange(setups, {})) {
       for (const std::string& value : values) {
         setup.set(setting.name, value);
         setups.push_back(setup);
@@ -101,7 +98,7 @@ int run_checks(const Arguments& arguments) {
   parse_value(arguments.given.text("algorithm"), algorithms);
   std::vector<CheckJob> jobs;
   for (const std::string& algorithm : algorithms) {
-    for (const Setup& setup : setups_for(algorithm, arguments)) {
+    for (const Settings& setup : setups_for(algorithm, arguments)) {
       const check::Family& family = family_of(setup, arguments.families);
       jobs.push_back({&family, setup, with_links(setup, family)});
       // Refuses bad settings before any long search.
@@ -116,7 +113,7 @@ int run_checks(const Arguments& arguments) {
   return report.finish();
 }
 
-void add_setting(Command& command, const Setting& setting, Setup& given) {
+void add_setting(Command& command, const Setting& setting, Settings& given) {
   const std::string option = "--" + setting.name;
   if (std::ranges::count(command.options, option, &Option::names) > 0) return;
   if (setting.kind == Setting::Kind::flag) {
@@ -133,10 +130,10 @@ void add_setting(Command& command, const Setting& setting, Setup& given) {
                      [&given, name = setting.name](const std::string& text) { given.set(name, text); });
 }
 
-Command family_command(std::vector<check::Family> families) {
+Command family_command(std::vector<check::Family> families, bool sole) {
   Command command{.name = families[0].name, .summary = families[0].summary, .footer = "Algorithms:\n"};
   auto& arguments = command.keep<Arguments>();
-  arguments.given.family = command.name;
+  arguments.given.problem = command.name;
   arguments.given.set("algorithm", families[0].algorithms.at(0).name);
   add_setting(
       command,
@@ -160,6 +157,8 @@ Command family_command(std::vector<check::Family> families) {
                  "Write the counterexample, or else a sample run, as a scenario");
   trace_option(command, arguments.output.traces);
   command.format_option(arguments.output.format);
+  arguments.output.command = sole ? "check" : "check " + command.name;
+  if (sole) command.name = "check";
   arguments.families = std::move(families);
   command.run = [&arguments] { return run_checks(arguments); };
   return command;
@@ -167,13 +166,14 @@ Command family_command(std::vector<check::Family> families) {
 
 }  // namespace
 
-Command check_command(const std::vector<check::Family>& families) {
+Command check_command(const std::vector<check::Family>& families, bool sole) {
+  if (sole) return family_command(families, sole);
   Command command{.name = "check", .summary = "Search every schedule of an algorithm for faults"};
   for (const check::Family& first : families) {
     if (std::ranges::count(command.subcommands, first.name, &Command::name) > 0) continue;
     std::vector<check::Family> namesakes = families;
     std::erase_if(namesakes, [&](const check::Family& family) { return family.name != first.name; });
-    command.subcommands.push_back(family_command(std::move(namesakes)));
+    command.subcommands.push_back(family_command(std::move(namesakes), sole));
   }
   return command;
 }

@@ -11,13 +11,14 @@
 namespace tacet::cli {
 
 // `check`, with a subcommand for each name among the families, and `replay`.
-Command check_command(const std::vector<check::Family>& families);
+// The `sole` family of a user's program needs no subcommand.
+Command check_command(const std::vector<check::Family>& families, bool sole = false);
 Command replay_command(std::vector<check::Family> families);
 
 // What the two share.
 
 // `setup` with each graph, be it a file or a generator, written out as its links.
-check::Setup with_links(check::Setup setup, const check::Family& family);
+Settings with_links(Settings setup, const check::Family& family);
 
 ExitStatus exit_status(check::Verdict verdict);
 
@@ -25,7 +26,7 @@ ExitStatus exit_status(check::Verdict verdict);
 void add_finding(report::Row& row, const check::Finding& finding, const check::Run& run,
                  report::Format format);
 
-model::Trace trace_of(const check::Setup& setup, const check::Model& model, const check::Run& run,
+model::Trace trace_of(const Settings& setup, const check::Model& model, const check::Run& run,
                       const check::Finding& finding);
 
 }  // namespace tacet::cli

@@ -12,7 +12,6 @@
 namespace tacet::cli {
 namespace {
 
-using check::Setting;
 using check::Verdict;
 
 const Setting* setting_named(const check::Family& family, const std::string& name) {
@@ -52,7 +51,7 @@ std::string CheckJob::options() const {
     text += fmt::format(" --{}", name);
     if (setting == nullptr || setting->kind != Setting::Kind::flag) text += ' ' + shell_quote(value);
   }
-  return as_given.family + text;
+  return text;
 }
 
 void CheckReport::add(const CheckJob& job, const check::Verification& verification) {
@@ -75,7 +74,7 @@ void CheckReport::add(const CheckJob& job, const check::Verification& verificati
   scenario_ = scenario;
   if (output_.traces.empty()) return;
   trace_ = trace_of(setup, *model, run, result.finding);
-  trace_.command = fmt::format("{} check {}", program_name(), job.options());
+  trace_.command = fmt::format("{} {}{}", program_name(), output_.command, job.options());
 }
 
 ExitStatus CheckReport::finish() const {
@@ -91,11 +90,11 @@ ExitStatus CheckReport::finish() const {
 }
 
 void CheckReport::describe(const CheckJob& job, const check::Result& result) {
-  words_ += several_ ? fmt::format("\n{}\n", job.options()) : "\n";
+  words_ += several_ ? fmt::format("\n{}{}\n", job.as_given.problem, job.options()) : "\n";
   if (result.finding.verdict != Verdict::ok) {
     words_ += fmt::format("{}: {}\n", name_of(result.finding.verdict), result.finding.why);
     if (result.finding.verdict == Verdict::incomplete)
-      words_ += "Raise --memory or --time, or lower the bounds.\n";
+      words_ += result.out_of_budget ? "Raise --memory or --time, or lower the bounds.\n" : "";
     return;
   }
   if (!result.seen.empty()) words_ += fmt::format("happened: {}\n", fmt::join(result.seen, ", "));

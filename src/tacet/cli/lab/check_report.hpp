@@ -8,6 +8,8 @@
 namespace tacet::cli {
 
 struct CheckOutput {
+  // Such as "check mutex".
+  std::string command;
   std::string save;
   std::vector<std::string> traces;
   report::Format format{};
@@ -16,12 +18,12 @@ struct CheckOutput {
 // One search, and all that is printed about it.
 struct CheckJob {
   const check::Family* family;
-  check::Setup as_given;
+  Settings as_given;
   // With its graph written out as links.
-  check::Setup setup;
+  Settings setup;
 
   report::Row row(const check::Result& result, report::Format format) const;
-  // What follows `tacet check` in the command that repeats it.
+  // The options that repeat it, each after a space.
   std::string options() const;
 };
 

@@ -23,32 +23,24 @@ std::string links_of(const std::string& source) {
       graph::load_network(source, {.weights = graph::Weights::ignored, .progress = progress_bar()});
   tell_notes(loaded);
   const graph::Graph& graph = loaded.graph;
-  if (graph.node_count() > check::Links::most_nodes) {
-    throw UsageError(fmt::format(
-        "{} has {} nodes. The checker takes at most {}, and seldom finishes more than 5; try 'sim'", source,
-        graph.node_count(), check::Links::most_nodes));
-  }
-  check::Links links;
-  for (graph::Node node = 0; node < graph.node_count(); ++node) {
-    links.names.push_back(graph.name(node));
-    for (const graph::Node peer : graph.neighbours(node)) {
-      if (node < peer) links.pairs.emplace_back(node, peer);
-    }
-  }
-  if (links.names.size() == 1 || !std::ranges::all_of(links.names, check::is_plain_name)) {
-    if (links.names.size() > 1)
-      tell("a scenario cannot hold these nodes' names, so they are numbered from 0, in order");
-    links.names = check::numbered_names(links.names.size());
+  check::Links links = check::links_of(graph);
+  std::vector<std::string> names(graph.node_count());
+  for (graph::Node node = 0; node < graph.node_count(); ++node) names[node] = graph.name(node);
+  if (names.size() > 1 && std::ranges::all_of(names, check::is_plain_name)) {
+    links.names = std::move(names);
+  } else if (names.size() > 1) {
+    tell("a scenario cannot hold these nodes' names, so they are numbered from 0, in order");
   }
   return to_text(links);
 }
 
 }  // namespace
 
-check::Setup with_links(check::Setup setup, const check::Family& family) {
-  for (const check::Setting& setting : family.settings) {
-    if (setting.kind != check::Setting::Kind::graph) continue;
+Settings with_links(Settings setup, const check::Family& family) {
+  for (const Setting& setting : family.settings) {
+    if (setting.kind != Setting::Kind::graph) continue;
     const std::string* given = setup.find(setting.name);
+    if (given == nullptr && setting.fallback.empty()) continue;
     setup.set(setting.name, links_of(given != nullptr ? *given : setting.fallback));
   }
   return setup;
@@ -76,7 +68,7 @@ void add_finding(report::Row& row, const check::Finding& finding, const check::R
   }
 }
 
-model::Trace trace_of(const check::Setup& setup, const check::Model& model, const check::Run& run,
+model::Trace trace_of(const Settings& setup, const check::Model& model, const check::Run& run,
                       const check::Finding& finding) {
   model::Trace trace = to_trace(model, run, finding);
   trace.title = fmt::format("{} on {} nodes", setup.text("algorithm"), trace.names.size());

@@ -34,16 +34,16 @@ std::string read_text(const std::string& path) {
   if (file) text.resize(std::fread(text.data(), 1, text.size(), file.get()));
   if (!file || std::ferror(file.get()) != 0)
     throw UsageError(fmt::format("cannot read {}: {}", path, std::strerror(errno)));
-  if (text.size() > most_bytes) throw UsageError(fmt::format("{}: a scenario may be at most 4 MB", path));
+  if (text.size() > most_bytes) throw BadInput(fmt::format("{}: a scenario may be at most 4 MB", path));
   return text;
 }
 
-std::unique_ptr<check::Model> model_for(check::Setup& setup, const Arguments& arguments) {
+std::unique_ptr<check::Model> model_for(Settings& setup, const Arguments& arguments) {
   try {
     setup = with_links(setup, family_of(setup, arguments.families));
     return make_model(setup, arguments.families);
   } catch (const UsageError& error) {
-    throw UsageError(fmt::format("{}: {}", arguments.path, error.what()));
+    throw BadInput(fmt::format("{}: {}", arguments.path, error.what()));
   }
 }
 

@@ -92,6 +92,9 @@ class AnyMachine {
   AnyMachine& operator=(AnyMachine&& other) noexcept = default;
   ~AnyMachine() = default;
 
+  // Lets go of a machine that has crashed, and so may not survive its destructor.
+  void abandon() { [[maybe_unused]] const Body* const left = body_.release(); }
+
   explicit operator bool() const { return body_ != nullptr; }
   const MachineType& type() const { return body_->type(); }
   // Refers to the machine itself.

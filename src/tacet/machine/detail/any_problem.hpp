@@ -107,7 +107,11 @@ struct Specification {
                      std::vector<Offer>&)>
       receive;
   // Whether a node can take a timer now. If not, the timer waits.
-  std::function<bool(AnyRef machine)> takes_timer;
+  std::function<bool(AnyRef machine, TimerId)> takes_timer;
+  // Whether a node will take no more steps, so that the messages to it can be dropped.
+  std::function<bool(AnyRef machine)> finished;
+  // What a step did, for a scenario to show after the node's name. Empty if there is nothing to say.
+  std::function<std::string(AnyRef before, AnyRef after)> outcome;
   // Holds an input back for a reason that only the whole network shows. A real run does not ask.
   std::function<bool(const AnyWorld&, NodeId node, AnyRef input)> admits;
   // Rewrites a command or an effect of a scenario. An effect that becomes empty is left out.
@@ -116,7 +120,7 @@ struct Specification {
 
 struct AnyProblem {
   // The word after `sim` or `check`, and on a scenario's `model` line.
-  std::string name;
+  std::string name = "protocol";
   std::string summary;
   // Lines for --help.
   std::string examples;
@@ -127,6 +131,8 @@ struct AnyProblem {
   NodeId nodes = 3;
   std::string topology = "complete";
   Faults faults;
+  // False if some stamps are hidden in bytes, where --forever could not renumber them.
+  bool shows_stamps = true;
   // Its own, beside those.
   std::vector<Setting> settings;
   // Gets `algorithm`, and a value for each of its own settings. Throws UsageError.

@@ -116,10 +116,10 @@ template <class M>
 inline constexpr Handlers handlers_of{
     .start = requires(M & m, Site site, typename M::Out out){m.on_start(site, out);
 }  // namespace tacet
-, .restart = requires(M& m, Site site, typename M::Out out) { m.on_restart(site, out.stored, out); },
-    .stored = requires(M& m, Site site, typename M::Out out) { m.on_stored(site, out); },
-    .links = requires(M& m, Site site, typename M::Out out) { m.link_down(site, NodeId{}, out); },
-    .loss = requires(M& m, Site site, typename M::Out out) { m.control_lost(site, NodeId{}, out); }
+, .restart = requires(M& m, const Site& site, typename M::Out out) { m.on_restart(site, out.stored, out); },
+    .stored = requires(M& m, const Site& site, typename M::Out out) { m.on_stored(site, out); },
+    .links = requires(M& m, const Site& site, typename M::Out out) { m.link_down(site, NodeId{}, out); },
+    .loss = requires(M& m, const Site& site, typename M::Out out) { m.control_lost(site, NodeId{}, out); }
 }
 ;
 

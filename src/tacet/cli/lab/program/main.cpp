@@ -6,9 +6,11 @@
 int main(int argc, char** argv) {
   using namespace tacet::cli;
   Command program{.name = "tacet"};
-  program.subcommands.push_back(sim_command(tacet::problem::problems().stated));
-  program.subcommands.push_back(check_command(tacet::check::families()));
-  program.subcommands.push_back(replay_command(tacet::check::families()));
+  const tacet::problem::Problems problems = tacet::problem::problems();
+  const std::vector<tacet::check::Family> families = problems.families();
+  program.subcommands.push_back(sim_command(problems.stated));
+  program.subcommands.push_back(check_command(families));
+  program.subcommands.push_back(replay_command(families));
   program.subcommands.push_back(study_command());
   program.subcommands.push_back(graph_command());
   program.subcommands.push_back(quorums_command());

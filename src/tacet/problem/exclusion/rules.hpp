@@ -1,0 +1,12 @@
+#pragma once
+
+// Mutual exclusion for the checker: nodes ask for the lock and leave it, at any time.
+
+#include "tacet/check/family.hpp"
+#include "tacet/machine/catalogue.hpp"
+
+namespace tacet::problem {
+
+check::Family exclusion_family(std::vector<AnyAlgorithm> algorithms);
+
+}  // namespace tacet::problem
