@@ -8,8 +8,8 @@
 #include <vector>
 
 #include "tacet/check/search.hpp"
+#include "tacet/problem/catalogue.hpp"
 #include "tacet/problem/exclusion/simulate.hpp"
-#include "tacet/problem/lease/family.hpp"
 #include "tacet/protocol/faulty/lease.hpp"
 
 namespace tacet::lease {
@@ -88,7 +88,7 @@ TEST(LeaseSimulation, PutsTheClientsThroughEachWayToLoseALock) {
 check::Result check_with(const char* algorithm,
                          std::vector<std::pair<std::string, std::string>> settings = {}) {
   settings.emplace_back("algorithm", algorithm);
-  return check::search(*check::make_model({"mutex", settings}, check::lease_families()), {});
+  return check::search(*check::make_model({"mutex", settings}, problem::problems().families()), {});
 }
 
 TEST(LeaseCheck, ThreeMembersSurviveACrashAndRestart) {
@@ -101,6 +101,12 @@ TEST(LeaseCheck, SurvivesAStalledHostAndUnevenCounters) {
   const check::Result result =
       check_with("leased-majority", {{"crashes", "0"}, {"stalls", "2"}, {"uneven", "yes"}});
   EXPECT_EQ(result.finding.verdict, check::Verdict::ok) << result.finding.why;
+}
+
+TEST(LeaseCheck, NoCommandOverlapsAnotherThoughClientsStall) {
+  const check::Result result = check_with("leased-majority", {{"lagging", "0"}, {"client-stalls", "1"}});
+  EXPECT_EQ(result.finding.verdict, check::Verdict::ok) << result.finding.why;
+  EXPECT_THAT(result.seen, IsSupersetOf({"kill", "stale grant", "late start"}));
 }
 
 TEST(LeaseCheck, FindsEachMissingGuard) {
