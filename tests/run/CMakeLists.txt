@@ -1,4 +1,5 @@
 tacet_test(runner SOURCES runner_test.cpp LIBRARIES tacet::tacet LABELS threads)
+tacet_test(peer SOURCES peer_test.cpp processes.cpp LIBRARIES tacet::tcp tacet::net LABELS threads)
 
 add_executable(run_protocols protocols.cpp)
 target_include_directories(run_protocols PRIVATE ${PROJECT_SOURCE_DIR}/tests)

@@ -57,8 +57,8 @@ std::size_t FrameReader::frame_size(View header) const {
   std::size_t length = 0;
   for (std::size_t i = 0; i < length_size; ++i) length |= std::to_integer<std::size_t>(header[i]) << (8 * i);
   if (length > max_payload_) {
-    throw PeerError("it announced a frame of " + std::to_string(length) + " bytes, and the limit is " +
-                    std::to_string(max_payload_));
+    throw BadMessage("it announced a frame of " + std::to_string(length) + " bytes, and the limit is " +
+                     std::to_string(max_payload_));
   }
   return Frame::header_size + length;
 }

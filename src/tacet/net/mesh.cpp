@@ -45,6 +45,8 @@ class Mesh::State {
   std::size_t queued(PeerId peer) const;
   bool is_up(PeerId peer) const { return peer < peers_.size() && peers_[peer].link != nullptr; }
   LinkStatus status(PeerId peer) const;
+  PeerId invite(const Address& guest);
+  void close(PeerId guest);
   void finish();
 
  private:
@@ -67,10 +69,14 @@ class Mesh::State {
     bool was_up = false;
     std::unique_ptr<Dial> dial;
     std::int64_t dial_beats = 0;
-    std::unique_ptr<Timer> redial;  // Only for a peer that we dial.
+    // Only for a peer that we dial.
+    Address address;
+    std::unique_ptr<Timer> redial;
     std::chrono::milliseconds redial_delay = first_redial;
   };
 
+  bool is_guest(PeerId peer) const { return peer >= options_.members.size(); }
+  void begin_dialing(PeerId peer, const Address& address);
   void dial(PeerId peer);
   void dial_later(PeerId peer, const std::string& trouble);
   void start_handshake(Descriptor socket, std::optional<PeerId> dialed);
@@ -123,16 +129,14 @@ Mesh::State::State(Loop& loop, MeshOptions options, MeshEvents& events)
             .member_list = digest(options_.members),
             .member = self,
             .name = self ? options_.members.at(*self).text() : options_.name};
-  if (self) {
-    if (!options_.listener) options_.listener = Listener::bind(options_.members[*self]);
+  if (self && !options_.listener) options_.listener = Listener::bind(options_.members[*self]);
+  if (options_.listener) {
     acceptor_.emplace(loop, std::move(options_.listener->socket),
                       [this](Descriptor socket) { start_handshake(std::move(socket), std::nullopt); });
   }
   for (PeerId peer = 0; peer < peers_.size(); ++peer) {
     peers_[peer].status.name = options_.members[peer].text();
-    if (self && peer >= *self) continue;
-    peers_[peer].redial = std::make_unique<Timer>(loop, [this, peer] { dial(peer); });
-    dial(peer);
+    if (!self || peer < *self) begin_dialing(peer, options_.members[peer]);
   }
   heartbeat_.start(options_.heartbeat);
 }
@@ -156,6 +160,25 @@ LinkStatus Mesh::State::status(PeerId peer) const {
   return status;
 }
 
+PeerId Mesh::State::invite(const Address& guest) {
+  require_key_off_loopback(guest, options_.key);
+  const PeerId id = seat_guest();
+  peers_[id] = {.status = {.name = guest.text()}};
+  begin_dialing(id, guest);
+  return id;
+}
+
+void Mesh::State::close(PeerId guest) {
+  ensure(is_guest(guest), "a member's link is not closed alone");
+  Peer& peer = peers_.at(guest);
+  peer.dial.reset();
+  peer.redial.reset();
+  handshakes_.remove_if([&](const Connection& connection) { return connection.peer == guest; });
+  if (peer.link == nullptr) return;
+  peer.link->write();
+  peer.link->stream.finish();
+}
+
 void Mesh::State::finish() {
   finishing_ = true;
   acceptor_.reset();
@@ -170,9 +193,15 @@ void Mesh::State::finish() {
   }
 }
 
+void Mesh::State::begin_dialing(PeerId peer, const Address& address) {
+  peers_[peer].address = address;
+  peers_[peer].redial = std::make_unique<Timer>(loop_, [this, peer] { dial(peer); });
+  dial(peer);
+}
+
 void Mesh::State::dial(PeerId peer) {
   peers_[peer].dial_beats = 0;
-  peers_[peer].dial = std::make_unique<Dial>(loop_, options_.members[peer],
+  peers_[peer].dial = std::make_unique<Dial>(loop_, peers_[peer].address,
                                              [this, peer](Descriptor socket, const std::string& failure) {
                                                peers_[peer].dial.reset();
                                                if (socket) {
@@ -249,11 +278,11 @@ void Mesh::State::on_closed(Connection& connection, const std::string& reason) {
 std::string Mesh::State::objection(const Connection& connection) const {
   const Hello& peer = connection.session.peer();
   if (connection.peer) {
-    if (peer.member == connection.peer) return {};
+    if (is_guest(*connection.peer) ? !peer.member : peer.member == connection.peer) return {};
     return peer.name + " answered at the address of " + peers_[*connection.peer].status.name;
   }
   if (!peer.member) return options_.admit_guests ? "" : peer.name + " is not a member";
-  if (*peer.member >= options_.members.size() || *peer.member <= *options_.self) {
+  if (is_guest(*peer.member) || !options_.self || *peer.member <= *options_.self) {
     return peer.name + " has no reason to dial " + hello_.name;
   }
   return peers_[*peer.member].was_up && !options_.redial ? peer.name + " has joined once already" : "";
@@ -261,7 +290,7 @@ std::string Mesh::State::objection(const Connection& connection) const {
 
 void Mesh::State::bring_up(Connection& connection) {
   const Hello& hello = connection.session.peer();
-  const PeerId id = hello.member ? *hello.member : seat_guest();
+  const PeerId id = connection.peer ? *connection.peer : hello.member ? *hello.member : seat_guest();
   if (peers_[id].link != nullptr) {
     if (!options_.redial) throw PeerError(hello.name + " has joined once already");
     drop(*peers_[id].link, "it connected again");
@@ -271,6 +300,7 @@ void Mesh::State::bring_up(Connection& connection) {
   Peer& peer = peers_[id];
   peer.link = &connection;
   peer.was_up = true;
+  if (is_guest(id)) peer.redial.reset();
   peer.status = {.name = hello.member ? options_.members[id].text() : hello.name, .up = true};
   connection.session.ping(now().count());
   events_.on_up(id);
@@ -278,7 +308,7 @@ void Mesh::State::bring_up(Connection& connection) {
 
 PeerId Mesh::State::seat_guest() {
   auto id = static_cast<PeerId>(options_.members.size());
-  while (is_up(id)) ++id;
+  while (id < peers_.size() && (is_up(id) || peers_[id].redial)) ++id;
   if (id == peers_.size()) peers_.emplace_back();
   return id;
 }
@@ -332,6 +362,8 @@ void Mesh::send(PeerId peer, View payload) { state_->send(peer, payload); }
 std::size_t Mesh::queued(PeerId peer) const { return state_->queued(peer); }
 bool Mesh::is_up(PeerId peer) const { return state_->is_up(peer); }
 LinkStatus Mesh::status(PeerId peer) const { return state_->status(peer); }
+PeerId Mesh::invite(const Address& guest) { return state_->invite(guest); }
+void Mesh::close(PeerId guest) { state_->close(guest); }
 void Mesh::finish() { state_->finish(); }
 
 }  // namespace tacet::net

@@ -22,9 +22,9 @@ using PeerId = std::uint32_t;
 struct MeshOptions {
   // The same list, in the same order, on every host.
   std::vector<Address> members;
-  // This host's place in `members`. A guest has none: it dials every member, and nobody dials it.
+  // This host's place in `members`. A guest has none, and dials every member.
   std::optional<PeerId> self;
-  // Where a member accepts. By default it binds `members[*self]`.
+  // Where a member accepts. By default it binds `members[*self]`. A guest accepts only if given one.
   std::optional<Listener> listener;
   // Turns TLS on. Without it, every address must be on loopback.
   std::optional<Key> key;
@@ -74,8 +74,9 @@ struct LinkStatus {
 };
 
 // One ordered, framed link to every other member, which may start in any order. Of two members, the later in
-// the list dials. Make, use and destroy it in a turn of its loop; only while no thread runs the loop may it
-// be made and destroyed outside one. Heartbeats need the loop to keep running.
+// the list dials. With no members, it is an open network of guests that invite each other. Make, use and
+// destroy it in a turn of its loop; only while no thread runs the loop may it be made and destroyed outside
+// one. Heartbeats need the loop to keep running.
 class Mesh {
  public:
   // Throws UsageError if it cannot listen, or would leave loopback without a key.
@@ -94,6 +95,12 @@ class Mesh {
 
   bool is_up(PeerId peer) const;
   LinkStatus status(PeerId peer) const;
+
+  // Dials a guest until a link comes up, once, or close() is called. Throws UsageError as the constructor
+  // does.
+  PeerId invite(const Address& guest);
+  // Gives up an invitation, or closes a guest's link as finish() does.
+  void close(PeerId guest);
 
   // Starts an orderly end: no more dialing or accepting, and each link closes after what is queued on it.
   // Frames still arrive until its on_down, and when that has come the peer has read everything.

@@ -78,7 +78,7 @@ std::optional<Session::Event> Session::on_frame(Frame frame) {
     reader_.set_limit(max_frame_);
     return Event{.kind = Event::Kind::up};
   }
-  throw PeerError("it does not speak tacet's protocol");
+  throw BadMessage("it does not speak tacet's protocol");
 }
 
 Session::Event Session::on_hello(View payload) {

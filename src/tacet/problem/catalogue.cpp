@@ -51,6 +51,7 @@ Problems problems() {
       "  tacet check termination --algorithm echo-priority-as-printed --basic 0 --trace stuck.html\n"
       "  tacet check termination --algorithm echo-time-unrestrained --basic 0 --forever\n";
   add_lease(all);
+  add_peer(all);
   add_phases(all);
   return all;
 }

@@ -28,6 +28,7 @@ std::vector<check::Family> families_for(const Catalogue& own, const std::vector<
 
 // Each is defined in its folder.
 void add_lease(Problems& all);
+void add_peer(Problems& all);
 void add_phases(Problems& all);
 void add_timed_mutex(Problems& all);
 

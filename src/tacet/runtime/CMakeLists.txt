@@ -1,5 +1,10 @@
 tacet_library(tacet FOLDERS . PUBLIC tacet::transport tacet::protocol)
 
+if(TACET_WITH_TCP)
+  tacet_sources(peer peer)
+  target_sources(tacet_tcp PRIVATE ${peer})
+endif()
+
 if(TACET_WITH_MPI)
   tacet_library(mpi FOLDERS mpi PUBLIC tacet::tacet tacet::transport_mpi)
 endif()

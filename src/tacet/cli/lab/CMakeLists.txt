@@ -14,4 +14,6 @@ tacet_library(lab_core SOURCES ${commands} PUBLIC
   tacet::study
 )
 tacet_library(lab SOURCES ${for_own_protocols} PUBLIC tacet::lab_core tacet::tacet PRIVATE tacet::cli_launch)
+# So that a slip in a user's handler, such as front() of an empty vector, stops at once and is reported.
+target_compile_definitions(tacet_lab INTERFACE _GLIBCXX_ASSERTIONS)
 tacet_program(tacet-lab SOURCES program/main.cpp LIBRARIES tacet::lab_core)
