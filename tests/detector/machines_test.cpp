@@ -9,6 +9,7 @@
 #include "tacet/base/random.hpp"
 #include "tacet/protocol/termination/credit.hpp"
 #include "tacet/protocol/termination/phases.hpp"
+#include "tacet/protocol/termination/runnable.hpp"
 
 namespace tacet::termination {
 namespace {
@@ -28,14 +29,21 @@ TEST(Forest, EveryNodeIsARootOrItsParentsChild) {
 }
 
 TEST(Runnable, ExcludesWhatNoProgramCanPromise) {
-  EXPECT_EQ(need_beyond_programs({.links = true, .size = true, .single_initiator = true}), "");
-  for (const Needs needs : {Needs{.fifo = true}, Needs{.single_source = true}, Needs{.synchronous = true}}) {
-    EXPECT_NE(need_beyond_programs(needs), "");
+  AnyAlgorithm detector = find_runnable("auto");
+  detector.info.needs = {.links = true, .size = true, .single_initiator = true};
+  EXPECT_EQ(need_beyond_programs(detector), "");
+  for (const auto need : {&Needs::fifo, &Needs::single_source, &Needs::synchronous, &Needs::quorums,
+                          &Needs::bounded_delay, &Needs::clock}) {
+    detector.info.needs = {};
+    detector.info.needs.*need = true;
+    EXPECT_NE(need_beyond_programs(detector), "");
   }
   for (const auto& refusal : {std::pair{"echo-synchronous", "it needs synchronous messages"},
                               {"echo-elect-first", "keep in order with the program's own"},
-                              {"echo-dynamic", "only in the simulator and the checker"},
-                              {"credti", " credit, "}}) {
+                              {"echo-snapshot", "it needs a tag"},
+                              {"echo-deadlock", "which ranks each one waits for"},
+                              {"credti", " credit, "},
+                              {"mine", "register_algorithms"}}) {
     EXPECT_THAT([&] { find_runnable(refusal.first); },
                 testing::ThrowsMessage<UsageError>(testing::HasSubstr(refusal.second)));
   }
@@ -113,13 +121,48 @@ TEST(VectorCounter, CostAtAHundredThousandRanks) {
 }
 
 TEST(Phases, RefusesMessagesThatNoRankWouldSend) {
-  Phases node({.self = 0, .size = 40});
+  const Site site{.self = 0, .size = 40};
+  Phases node(site, {});
   Phases::Out out;
-  EXPECT_THROW(node.on(1, {2, VectorCounter::Receipt{}}, out), PeerError);
-  EXPECT_THROW(node.on(1, {0, VectorCounter::Receipt{}}, out), PeerError);
-  EXPECT_THROW(node.on(39, {0, VectorCounter::Report{}}, out), PeerError);
-  EXPECT_THROW(node.on(1, {0, VectorCounter::Report{.changes = {{40, 1}}}}, out), PeerError);
-  EXPECT_THROW(node.on(1, {0, Phases::Inner{}}, out), PeerError);
+  const auto refuses = [&]<class Body>(NodeId from, std::uint64_t phase, Body body) {
+    EXPECT_THROW(node.on(site, from, InPhase<Body>{phase, body}, out), PeerError) << Body::kind;
+  };
+  refuses(1, 2, VectorCounter::Receipt{});
+  refuses(1, 0, VectorCounter::Receipt{});
+  refuses(39, 0, VectorCounter::Report{});
+  refuses(1, 0, VectorCounter::Report{.changes = {{40, 1}}});
+  refuses(1, 0, Phases::Inner{});
+}
+
+TEST(Phases, IsAMachineWhoseCopiesAreIndependent) {
+  const Site site{.self = 1, .size = 2};
+  AnyMachine node = erase(Phases(site, {.algorithm = "echo-time"}));
+  const AnyMachine copy = node;
+  AnyOut out;
+  node.step(site, {.kind = Event::Kind::start}, out);
+  ASSERT_EQ(out.sends.size(), 2U);
+  EXPECT_EQ(node.describe_message(out.sends[1].message), "hello algorithm=echo-time neighbour=false phase=0");
+  EXPECT_NE(wire::to_bytes(node), wire::to_bytes(copy));
+}
+
+// No correct program does these, so no search does.
+TEST(Phases, RefusesAWorkerThatHasMissedTheVerdict) {
+  const Site site{.self = 0, .size = 1};
+  Phases node(site, {});
+  Phases::Out out;
+  Worker early = node.add_worker(site);
+  Worker late = node.add_worker(site);
+  node.rest(site, late, out);
+  node.rest(site, early, out);
+  node.advance(site, out);
+  ASSERT_TRUE(node.take_verdict(early));
+  node.hold("", out);
+  const wire::Bytes before = wire::to_bytes(std::tie(node, late));
+  EXPECT_THROW(node.sent(site, late, 0, 1, out), UsageError);
+  EXPECT_THROW(node.received(site, late, 0, 1, out), UsageError);
+  EXPECT_EQ(wire::to_bytes(std::tie(node, late)), before);
+  EXPECT_TRUE(node.take_verdict(late));
+  EXPECT_FALSE(node.take_verdict(late));
 }
 
 }  // namespace

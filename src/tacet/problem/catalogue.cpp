@@ -53,6 +53,7 @@ Problems problems() {
   add_lease(all);
   add_peer(all);
   add_phases(all);
+  add_timed_mutex(all);
   return all;
 }
 

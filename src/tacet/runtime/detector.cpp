@@ -3,18 +3,16 @@
 #include <thread>
 #include <utility>
 
+#include "tacet/base/detail/names.hpp"
 #include "tacet/base/error.hpp"
+#include "tacet/protocol/termination/runnable.hpp"
 #include "tacet/runtime/scope.hpp"
 
 namespace tacet {
 
 using runtime::Scope;
 
-std::vector<std::string> detector_names() {
-  std::vector<std::string> names;
-  for (const auto& runnable : termination::runnable_algorithms()) names.emplace_back(runnable.info.name);
-  return names;
-}
+std::vector<std::string> detector_names() { return names_of(termination::runnable_algorithms()); }
 
 DetectorHold& DetectorHold::operator=(DetectorHold&& other) noexcept {
   if (this != &other) {
@@ -32,15 +30,16 @@ void DetectorHold::release() noexcept {
 Detector::Detector(Transport& transport, const DetectorOptions& options)
     : Detector(std::make_shared<Scope>(transport, options, nullptr)) {}
 
-Detector::Detector(std::shared_ptr<Scope> scope, std::uint64_t phase)
+Detector::Detector(std::shared_ptr<Scope> scope)
     : ranks_(static_cast<std::size_t>(scope->transport().size())),
-      worker_{.tallies = std::vector<runtime::Worker::Tally>(ranks_), .phase = phase},
+      worker_(scope->add_worker()),
       scope_(std::move(scope)) {}
 
 Detector& Detector::operator=(Detector&& other) noexcept {
   Detector old(std::move(other));
   std::swap(ranks_, old.ranks_);
   std::swap(worker_, old.worker_);
+  std::swap(awaited_probe_, old.awaited_probe_);
   std::swap(scope_, old.scope_);
   return *this;
 }
@@ -49,41 +48,18 @@ Detector::~Detector() {
   if (scope_) scope_->remove_worker(worker_);
 }
 
-// The first message to or from a rank since the worker last rested gets every check, so the rest need none.
-void Detector::first_sent(Rank to, std::uint64_t count) {
-  scope_->check_peer(to);
-  if (count == 0) return;
-  if (worker_.resting) {
-    scope_->wake_by_hold(worker_);
-  } else {
-    scope_->hold_parent();
-  }
-  touch(to).sent = count;
-}
+void Detector::first_sent(Rank to, std::uint64_t count) { scope_->sent(worker_, to, count); }
 
-void Detector::first_received(Rank from, std::uint64_t count) {
-  scope_->check_peer(from);
-  if (count == 0) return;
-  if (worker_.resting) {
-    scope_->wake_by_message(worker_, from, count);
-  } else {
-    scope_->hold_parent();
-    touch(from).received = count;
-  }
-}
-
-runtime::Worker::Tally& Detector::touch(Rank peer) {
-  auto& tally = worker_.tallies[peer];
-  if (tally.sent == 0 && tally.received == 0) worker_.touched.push_back(peer);
-  return tally;
-}
+void Detector::first_received(Rank from, std::uint64_t count) { scope_->received(worker_, from, count); }
 
 // With more ranks than cores, a loop that only polls would keep the core from ranks that have work.
 bool Detector::idle() {
   constexpr std::uint32_t polls_between_yields = 1024;
-  empty_polls_ = worker_.resting ? empty_polls_ + 1 : 1;
+  empty_polls_ = worker_.resting() ? empty_polls_ + 1 : 1;
   if (empty_polls_ % polls_between_yields == 0) std::this_thread::yield();
-  return scope_->idle(worker_);
+  if (!scope_->idle(worker_)) return false;
+  awaited_probe_ = 0;
+  return true;
 }
 
 void Detector::wait(const std::function<bool()>& serve) {
@@ -101,7 +77,7 @@ void Detector::wait(const std::function<bool()>& serve) {
 std::optional<StallReport> Detector::wait_for(std::chrono::duration<double> timeout,
                                               const std::function<bool()>& serve) {
   const double deadline = transport().now() + timeout.count();
-  bool surveying = false;
+  bool probing = false;
   for (Idler idler(transport());;) {
     if (serve && serve()) {
       idler.reset();
@@ -111,11 +87,11 @@ std::optional<StallReport> Detector::wait_for(std::chrono::duration<double> time
     } else {
       pause(idler);
     }
-    if (surveying) {
+    if (probing) {
       if (auto report = survey()) return report;
     } else if (transport().now() >= deadline) {
       begin_survey();
-      surveying = true;
+      probing = true;
     }
   }
 }
@@ -138,7 +114,7 @@ Detector Detector::worker() {
   if (!transport().allows_threads()) {
     throw UsageError("worker threads need MPI_Init_thread with MPI_THREAD_MULTIPLE");
   }
-  return Detector(scope_, scope_->add_worker());
+  return Detector(scope_);
 }
 
 Transport& Detector::transport() const { return scope_->transport(); }
@@ -153,8 +129,13 @@ bool Detector::awaits_message() const { return scope_->awaits_message(); }
 
 void Detector::pause(Idler& idler) const { scope_->pause(idler); }
 
-void Detector::begin_survey() { scope_->begin_survey(worker_); }
+void Detector::begin_survey() { awaited_probe_ = scope_->begin_probe(worker_); }
 
-std::optional<StallReport> Detector::survey() { return scope_->survey(worker_); }
+std::optional<StallReport> Detector::survey() {
+  if (awaited_probe_ == 0) return std::nullopt;
+  auto report = scope_->probe_report(worker_, awaited_probe_);
+  if (report) awaited_probe_ = 0;
+  return report;
+}
 
 }  // namespace tacet

@@ -11,25 +11,13 @@
 
 #include "tacet/protocol/termination/detail/stall_report.hpp"
 #include "tacet/protocol/termination/detail/totals.hpp"
+#include "tacet/protocol/termination/detail/worker.hpp"
 #include "tacet/transport/transport.hpp"
 
 namespace tacet {
 
 namespace runtime {
 class Scope;
-
-// What one worker has not yet told its scope.
-struct Worker {
-  struct Tally {
-    std::uint64_t sent = 0;
-    std::uint64_t received = 0;
-  };
-  std::vector<Tally> tallies;  // By rank. All zero while the worker rests.
-  std::vector<Rank> touched;
-  std::uint64_t phase = 0;
-  bool resting = false;
-  std::uint64_t awaited_survey = 0;  // Surveys count from 1.
-};
 }  // namespace runtime
 
 struct DetectorOptions {
@@ -50,6 +38,7 @@ struct DetectorStatistics {
   std::uint64_t waves = 0;
 };
 
+// tacet's algorithms, and those given to register_algorithms(), that can watch a program.
 std::vector<std::string> detector_names();
 
 // Keeps a phase from ending while work is pending outside the messages: a timer, a transfer, another
@@ -71,7 +60,7 @@ class [[nodiscard]] DetectorHold {
 };
 
 // Tells a program that sends its own messages when every rank is out of work and no message is on its way.
-///
+//
 // Every rank creates its detectors in the same order, and begins active. One thread at a time may use a
 // Detector; `worker()` makes one for another thread. Misuse throws UsageError and changes nothing. A failure
 // elsewhere throws PeerError.
@@ -86,18 +75,14 @@ class Detector {
 
   // Call before each send, also to this rank itself. An idle rank may send only while it has a hold.
   void sent(Rank to, std::uint64_t count = 1) {
-    if (static_cast<std::size_t>(to) < ranks_ && worker_.tallies[to].sent != 0) [[likely]] {
-      worker_.tallies[to].sent += count;
-    } else {
+    if (static_cast<std::size_t>(to) >= ranks_ || !worker_.sent_again(to, count)) [[unlikely]] {
       first_sent(to, count);
     }
   }
 
   // Call after each receive. The rank is active again.
   void received(Rank from, std::uint64_t count = 1) {
-    if (static_cast<std::size_t>(from) < ranks_ && worker_.tallies[from].received != 0) [[likely]] {
-      worker_.tallies[from].received += count;
-    } else {
+    if (static_cast<std::size_t>(from) >= ranks_ || !worker_.received_again(from, count)) [[unlikely]] {
       first_received(from, count);
     }
   }
@@ -116,9 +101,9 @@ class Detector {
 
   // How many times `idle()` has returned true. Ranks differ by at most one, so `phase() % 2` in a tag keeps
   // the phases' messages apart.
-  [[nodiscard]] std::uint64_t phase() const { return worker_.phase; }
+  [[nodiscard]] std::uint64_t phase() const { return worker_.phase(); }
   // Whether `idle()` has been called, and has returned false, since this worker last had work.
-  [[nodiscard]] bool is_idle() const { return worker_.resting; }
+  [[nodiscard]] bool is_idle() const { return worker_.resting(); }
 
   // The rank must be active or held already. The label appears in stall reports. Any thread may call this.
   Hold hold(std::string label = "a hold");
@@ -162,16 +147,16 @@ class Detector {
   [[nodiscard]] std::optional<StallReport> survey();
 
  private:
-  explicit Detector(std::shared_ptr<runtime::Scope> scope, std::uint64_t phase = 0);
+  explicit Detector(std::shared_ptr<runtime::Scope> scope);
 
   void first_sent(Rank to, std::uint64_t count);
   void first_received(Rank from, std::uint64_t count);
-  runtime::Worker::Tally& touch(Rank peer);
   void contribute_number(Reduce reduce, std::uint32_t slot, termination::Number value);
   [[nodiscard]] std::optional<termination::Number> result_number(Reduce reduce, std::uint32_t slot) const;
 
   std::size_t ranks_ = 0;
-  runtime::Worker worker_;
+  termination::Worker worker_;
+  std::uint64_t awaited_probe_ = 0;  // The number of a stall probe, or 0.
   std::uint32_t empty_polls_ = 0;
   std::shared_ptr<runtime::Scope> scope_;
 };

@@ -24,19 +24,19 @@ void Driver::restart(std::optional<wire::Bytes> stored) {
 void Driver::step(const Event& event) {
   const bool link_up = event.kind == Event::Kind::link_up;
   if ((link_up || event.kind == Event::Kind::link_down) && !change_link(event.peer, link_up)) return;
-  if (event.kind == Event::Kind::timer) timers_.at(event.timer).reset();
+  if (event.kind == Event::Kind::timer) timers_set_ &= ~(1U << event.timer);
   apply(event);
   while (out_.stored && machine_.type().handlers.stored) apply({.kind = Event::Kind::stored});
 }
 
 std::optional<Seconds> Driver::next_timer() const {
   const std::optional<TimerId> first = first_timer();
-  return first ? timers_[*first] : std::nullopt;
+  return first ? std::optional(due_[*first]) : std::nullopt;
 }
 
 std::optional<TimerId> Driver::due_timer() const {
   const std::optional<TimerId> first = first_timer();
-  return first && timers_[*first] <= clock_.now() ? first : std::nullopt;
+  return first && due_[*first] <= clock_.now() ? first : std::nullopt;
 }
 
 const Site& Driver::update_site() {
@@ -63,8 +63,8 @@ bool Driver::change_link(NodeId peer, bool up) {
 
 std::optional<TimerId> Driver::first_timer() const {
   std::optional<TimerId> first;
-  for (TimerId id = 0; id < max_timers; ++id) {
-    if (timers_[id] && (!first || timers_[id] < timers_[*first])) first = id;
+  for (TimerId id = 0; (timers_set_ >> id) != 0; ++id) {
+    if (((timers_set_ >> id) & 1U) != 0 && (!first || due_[id] < due_[*first])) first = id;
   }
   return first;
 }
@@ -81,8 +81,8 @@ void Driver::apply(const Event& event) {
   }
   // A timer that waits for answers runs from when the questions have left.
   for (const auto& [id, after] : out_.timers) {
-    timers_[id] =
-        after ? std::optional(clock_.now() + static_cast<double>(*after) * clock_.tick) : std::nullopt;
+    timers_set_ = after ? timers_set_ | (1U << id) : timers_set_ & ~(1U << id);
+    if (after) due_[id] = clock_.now() + static_cast<double>(*after) * clock_.tick;
   }
   if (sinks_.stepped) sinks_.stepped(event, out_);
 }

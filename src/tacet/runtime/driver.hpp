@@ -82,7 +82,8 @@ class Driver {
   Site site_;
   AnyMachine machine_;
   AnyOut out_;
-  std::array<std::optional<Seconds>, max_timers> timers_;
+  std::uint32_t timers_set_ = 0;  // A bit for each.
+  std::array<Seconds, max_timers> due_{};
   std::optional<wire::Bytes> stored_;
   std::uint64_t messages_sent_ = 0;
 };

@@ -7,14 +7,21 @@
 #include <mutex>
 #include <thread>
 
+#include "tacet/base/detail/names.hpp"
 #include "tacet/base/error.hpp"
 #include "tacet/base/random.hpp"
-#include "tacet/runtime/exclusion_driver.hpp"
+#include "tacet/protocol/catalogue.hpp"
+#include "tacet/protocol/exclusion/contract.hpp"
+#include "tacet/protocol/exclusion/timed_lock.hpp"
+#include "tacet/protocol/quorum/quorums.hpp"
+#include "tacet/runtime/channel_driver.hpp"
 
 namespace tacet {
 namespace {
 
 using Clock = std::chrono::steady_clock;
+using Tick = std::chrono::microseconds;
+using exclusion::TimedLock;
 
 constexpr auto for_ever = std::chrono::hours(24 * 365 * 100);
 constexpr auto longest_pause = std::chrono::milliseconds(5);
@@ -31,24 +38,53 @@ Transport& with_threads(Transport& transport) {
       "MPI_THREAD_MULTIPLE");
 }
 
+AnyAlgorithm find_lock(const std::string& name) {
+  const std::vector<AnyAlgorithm> locks = algorithms_for(exclusion::Contract::name);
+  const auto found = std::ranges::find(locks, name, NameOfEntry());
+  if (found != locks.end()) return *found;
+  std::vector<std::string> names = names_of(locks);
+  names.emplace_back("or one of your own after tacet::register_algorithms");
+  throw_unknown_name("exclusion algorithm", name, names);
+}
+
+runtime::ChannelDriver make_driver(Channel& channel, const MutexOptions& options) {
+  const AnyAlgorithm lock = find_lock(options.algorithm);
+  const Needs& needs = lock.info.needs;
+  if (needs.bounded_delay && options.delay_bound <= Tick(0)) {
+    throw UsageError(options.algorithm +
+                     " is safe only if no message is ever late; state delay_bound to use it");
+  }
+  if (lock.type->handlers.stored) throw UsageError(options.algorithm + " needs a disk, and a Mutex has none");
+  runtime::Driver::Place place{.delay_bound = static_cast<Ticks>(options.delay_bound.count())};
+  const quorum::Kind& quorums = quorum::find_kind(options.quorums);
+  if (needs.quorums) place.quorum = quorum::build(quorums, channel.size())[channel.rank()];
+  for (Rank rank = 0; needs.links && rank < channel.size(); ++rank) {
+    if (rank != channel.rank()) place.neighbours.push_back(static_cast<NodeId>(rank));
+  }
+  return {channel, TimedLock::over(lock), std::move(place), Tick(1), {}};
+}
+
 }  // namespace
 
-// The algorithms cannot withdraw a request. One that times out stays in line: the next caller takes it over,
-// or its grant is released the moment it comes.
+// Lines up this rank's threads, and drives a TimedLock for the first of them.
 class Mutex::State {
  public:
   State(Transport& transport, const MutexOptions& options)
       : transport_(with_threads(transport)),
         messages_(transport),
         meetings_(transport),
-        driver_(runtime::ExclusionDriver::make(messages_, options)),
+        driver_(make_driver(messages_, options)),
+        machine_(driver_.machine().value().as<TimedLock>()),
         try_patience_(options.try_patience),
         random_(transport.rank()) {
     // Ranks that ran different algorithms, or different quorums, could both hold the lock.
     transport.declare(describe(options));
     for (Idler idler(transport); !transport.agreed();) idler.pause();
     barrier(meetings_);
+    driver_.start();
     messages_.serve_in_background([this] { serve(); });
+    const std::scoped_lock lock(mutex_);
+    watch_timer();
   }
 
   ~State() {
@@ -89,12 +125,15 @@ class Mutex::State {
     }
     end_turn();
     // Guards call this from their destructors. The next lock() reports the error.
-    ending_run_on_error([this] { release(); });
+    ending_run_on_error([this] {
+      give(TimedLock::Unlock{});
+      watch_timer();
+    });
   }
 
   std::uint64_t messages_sent() {
     const std::scoped_lock lock(mutex_);
-    return driver_->messages_sent();
+    return driver_.messages_sent();
   }
 
  private:
@@ -128,15 +167,14 @@ class Mutex::State {
 
   // The caller serves the channel itself, which saves waking another thread for the grant.
   bool await_grant(std::unique_lock<std::mutex>& lock, Clock::time_point deadline) {
-    if (transport_.failed()) driver_->step();  // Throws, even if the grant would need no message.
-    wanted_ = true;
-    if (!std::exchange(requested_, true)) driver_->acquire();
-    for (Idler idler(transport_); !driver_->granted();) {
-      const bool stepped = driver_->step();
+    if (transport_.failed()) driver_.pump();  // Throws, even if the grant would need no message.
+    give(TimedLock::Lock{});
+    for (Idler idler(transport_); !machine_.holds();) {
+      const bool stepped = driver_.pump();
+      if (machine_.holds()) break;
       const auto left = deadline - Clock::now();
-      if (driver_->granted()) break;
       if (left <= Clock::duration(0)) {
-        wanted_ = false;
+        give(TimedLock::GiveUp{});
         break;
       }
       if (stepped) {
@@ -148,23 +186,18 @@ class Mutex::State {
       }
     }
     watch_timer();
-    return wanted_;
+    return machine_.holds();
   }
 
   void watch_timer() {
-    if (driver_->has_timer()) messages_.call_back();
+    if (driver_.next_timer()) messages_.call_back();
   }
 
-  void release() {
-    wanted_ = requested_ = false;
-    driver_->release();
-    watch_timer();
-  }
+  void give(const TimedLock::Input& input) { driver_.give(input); }
 
   void serve() {
     const std::scoped_lock lock(mutex_);
-    while (driver_->step()) {
-      if (driver_->granted() && !wanted_) release();
+    while (driver_.pump()) {
     }
     watch_timer();
   }
@@ -183,10 +216,9 @@ class Mutex::State {
   int exceptions_at_start_ = std::uncaught_exceptions();
 
   std::mutex mutex_;
-  std::unique_ptr<runtime::ExclusionDriver> driver_;
+  runtime::ChannelDriver driver_;
+  const TimedLock& machine_;
   std::list<Caller> callers_;  // The first holds the lock, or awaits the grant.
-  bool requested_ = false;     // From acquire() until release().
-  bool wanted_ = false;        // A caller awaits the grant, or has it.
   std::chrono::microseconds try_patience_;
   Random random_;
 };

@@ -10,7 +10,7 @@
 namespace tacet {
 
 struct MutexOptions {
-  // Any name from the catalogue of exclusion algorithms. The same on every rank.
+  // One of tacet's locks, or one given to register_algorithms(). The same on every rank.
   std::string algorithm = "ricart-agrawala";
   // For `maekawa`.
   std::string quorums = "billiard";

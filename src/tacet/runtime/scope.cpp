@@ -1,6 +1,7 @@
 #include "tacet/runtime/scope.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <exception>
 #include <utility>
 
@@ -26,9 +27,7 @@ void check_rank(Rank rank, Rank size) {
 }
 
 Phases::Setup setup_for(const Transport& transport, const DetectorOptions& options) {
-  Phases::Setup setup{.self = static_cast<NodeId>(transport.rank()),
-                      .size = static_cast<NodeId>(transport.size()),
-                      .algorithm = options.algorithm};
+  Phases::Setup setup{.algorithm = options.algorithm};
   if (!options.neighbours) return setup;
   auto& neighbours = setup.neighbours.emplace();
   for (const Rank rank : *options.neighbours) {
@@ -43,93 +42,88 @@ Phases::Setup setup_for(const Transport& transport, const DetectorOptions& optio
 }  // namespace
 
 Scope::Scope(Transport& transport, const DetectorOptions& options, std::shared_ptr<Scope> parent)
-    : machine_(setup_for(transport, options)),
+    : site_{.self = static_cast<NodeId>(transport.rank()), .size = static_cast<NodeId>(transport.size())},
+      machine_(site_, setup_for(transport, options)),
       parent_(std::move(parent)),
-      parent_hold_(parent_ ? std::optional(parent_->hold(nested_label)) : std::nullopt),
-      channel_(transport),
-      survey_seconds_(options.survey_time.count()),
+      channel_(start(transport)),
+      probe_seconds_(options.survey_time.count()),
       exceptions_at_start_(std::uncaught_exceptions()) {
   transport.declare("a Detector");
-  machine_.greet(out_);
   act();
 }
 
-DetectorStatistics Scope::statistics() const {
-  const Lock lock(mutex_);
-  return statistics_;
+// The channel is opened after all that may refuse, so that a refusal leaves the ranks' channels in step.
+Channel Scope::start(Transport& transport) {
+  if (parent_) out_.parent = this;
+  machine_.on_start(site_, out_);
+  return Channel(transport);
 }
 
-std::uint64_t Scope::add_worker() {
+void Scope::hold_parent() { parent_hold_ = parent_->hold(nested_label); }
+
+DetectorStatistics Scope::statistics() const {
   const Lock lock(mutex_);
-  machine_.add_worker();
-  return machine_.phase();
+  return {.basic_sent = out_.basic_sent,
+          .basic_received = out_.basic_received,
+          .control_messages = control_messages_,
+          .control_bytes = control_bytes_,
+          .waves = out_.waves};
+}
+
+Scope::Worker Scope::add_worker() {
+  const Lock lock(mutex_);
+  return machine_.add_worker(site_);
 }
 
 void Scope::remove_worker(Worker& worker) noexcept {
   const Lock lock(mutex_);
   try {
-    hand_over(worker);
-    machine_.remove_worker(!worker.resting || missed_verdict(worker));
     // An exception on its way out will tell the others the real cause.
-    if (machine_.workers() == 0 && std::uncaught_exceptions() <= exceptions_at_start_) machine_.depart(out_);
+    const bool unwinding = std::uncaught_exceptions() > exceptions_at_start_;
+    machine_.remove_worker(site_, worker, /*silently=*/unwinding, out_);
     act();
   } catch (const std::exception& error) {
     transport().fail(error.what());
   }
 }
 
-void Scope::check_peer(Rank peer) const {
-  check_rank(peer, transport().size());
-  if (machine_.linked(static_cast<NodeId>(peer))) return;
-  throw UsageError("rank " + std::to_string(peer) + " is not a declared neighbour of rank " +
-                   std::to_string(transport().rank()) + ", and " + std::string(algorithm()) +
-                   " can watch only the links that its waves take");
+NodeId Scope::node_of(Rank rank) const {
+  check_rank(rank, static_cast<Rank>(site_.size));
+  return static_cast<NodeId>(rank);
 }
 
-void Scope::wake_by_message(Worker& worker, Rank from, std::uint64_t count) {
+void Scope::sent(Worker& worker, Rank to, std::uint64_t count) {
+  if (counts_alone(worker)) return machine_.sent(site_, worker, node_of(to), count, out_);
   const Lock lock(mutex_);
-  if (missed_verdict(worker)) throw UsageError("a message was received for a phase that has ended");
-  machine_.wake_by_message(static_cast<NodeId>(from), count, out_);
-  worker.resting = false;
-  statistics_.basic_received += count;
+  machine_.sent(site_, worker, node_of(to), count, out_);
+}
+
+void Scope::received(Worker& worker, Rank from, std::uint64_t count) {
+  if (counts_alone(worker)) return machine_.received(site_, worker, node_of(from), count, out_);
+  const Lock lock(mutex_);
+  machine_.received(site_, worker, node_of(from), count, out_);
   act();
-}
-
-void Scope::wake_by_hold(Worker& worker) {
-  const Lock lock(mutex_);
-  if (missed_verdict(worker)) throw UsageError("a worker cannot send before idle() has given it the verdict");
-  machine_.wake_by_hold();
-  worker.resting = false;
 }
 
 bool Scope::idle(Worker& worker) {
   const Lock lock(mutex_);
-  if (!missed_verdict(worker)) {
-    if (!worker.resting) {
-      enter_phase();
-      hand_over(worker);
-      machine_.rest();
-      worker.resting = true;
-    }
+  if (!machine_.missed_verdict(worker)) {
+    machine_.rest(site_, worker, out_);
     progress();
-    if (!missed_verdict(worker)) return false;
   }
-  ++worker.phase;
-  worker.awaited_survey = 0;
-  worker.resting = false;
-  return true;
+  return machine_.take_verdict(worker);
 }
 
 void Scope::poll(Worker& worker) {
   const Lock lock(mutex_);
-  hand_over(worker);
+  machine_.hand_over(site_, worker, out_);
   progress();
 }
 
 bool Scope::awaits_message() const {
   const Lock lock(mutex_);
   return drained_ && machine_.workers() == 1 && !machine_.held() && !machine_.can_advance() &&
-         !(timer_.due && machine_.takes_timer()) && !survey_round_;
+         !timer_waits() && !probe_round_;
 }
 
 void Scope::pause(Idler& idler) const {
@@ -139,16 +133,16 @@ void Scope::pause(Idler& idler) const {
     limit = std::chrono::milliseconds(5);
   } else if (const Lock lock(mutex_); !drained_ || machine_.can_advance()) {
     limit = {};
-  } else if (timer_.due && machine_.takes_timer()) {
-    limit = std::clamp<decltype(limit)>(decltype(limit)(*timer_.due - transport().now()), {}, limit);
+  } else if (timer_waits()) {
+    const decltype(limit) left(timers_.due[timers_.earliest()] - transport().now());
+    limit = std::clamp(left, {}, limit);
   }
   idler.pause(std::chrono::duration_cast<std::chrono::nanoseconds>(limit));
 }
 
 DetectorHold Scope::hold(std::string label) {
   const Lock lock(mutex_);
-  enter_phase();
-  machine_.hold(label);
+  machine_.hold(label, out_);
   DetectorHold hold;
   hold.scope_ = weak_from_this();
   hold.label_ = std::move(label);
@@ -158,16 +152,6 @@ DetectorHold Scope::hold(std::string label) {
 void Scope::release(const std::string& label) {
   const Lock lock(mutex_);
   machine_.release(label);
-}
-
-void Scope::hold_parent() {
-  if (!parent_) return;
-  const Lock lock(mutex_);
-  enter_phase();
-}
-
-void Scope::enter_phase() {
-  if (parent_ && !parent_hold_) parent_hold_ = parent_->hold(nested_label);
 }
 
 void Scope::contribute(Reduce reduce, std::uint32_t slot, termination::Number value) {
@@ -181,62 +165,52 @@ std::optional<termination::Number> Scope::result(Reduce reduce, std::uint32_t sl
   return machine_.results().find(reduce, slot);
 }
 
-// Workers that ask at the same time share one survey.
-void Scope::begin_survey(Worker& worker) {
+// Workers that ask at the same time share one probe.
+std::uint64_t Scope::begin_probe(Worker& worker) {
   const Lock lock(mutex_);
-  if (missed_verdict(worker)) return;
-  worker.awaited_survey = surveys_finished_ + 1;
-  if (survey_round_) return;
-  hand_over(worker);
-  machine_.begin_survey(out_);
-  survey_round_ = {.end = transport().now() + survey_seconds_};
-  act();
+  if (machine_.missed_verdict(worker)) return 0;
+  if (!probe_round_) {
+    machine_.hand_over(site_, worker, out_);
+    machine_.begin_probe(site_, out_);
+    probe_round_ = {.end = transport().now() + probe_seconds_};
+    act();
+  }
+  return probes_finished_ + 1;
 }
 
-std::optional<StallReport> Scope::survey(Worker& worker) {
+std::optional<StallReport> Scope::probe_report(Worker& worker, std::uint64_t probe) {
   const Lock lock(mutex_);
-  if (worker.awaited_survey == 0 || missed_verdict(worker)) return std::nullopt;
-  if (survey_round_) advance_survey(worker);
-  if (surveys_finished_ < worker.awaited_survey) return std::nullopt;
-  worker.awaited_survey = 0;
+  if (machine_.missed_verdict(worker)) return std::nullopt;
+  if (probe_round_) advance_probe(worker);
+  if (probes_finished_ < probe) return std::nullopt;
   return last_report_;
 }
 
 // The first round always takes its full time, which lets the messages that it counted arrive.
-void Scope::advance_survey(Worker& worker) {
+void Scope::advance_probe(Worker& worker) {
   const double now = transport().now();
-  if (now < survey_round_->end && !(survey_round_->last && machine_.survey_answered())) return;
-  if (survey_round_->last) {
-    survey_round_.reset();
-    last_report_ = machine_.finish_survey();
-    ++surveys_finished_;
+  if (now < probe_round_->end && !(probe_round_->last && machine_.probe_answered())) return;
+  if (probe_round_->last) {
+    probe_round_.reset();
+    last_report_ = machine_.finish_probe();
+    ++probes_finished_;
   } else {
-    hand_over(worker);
-    machine_.repeat_survey(out_);
-    survey_round_ = {.end = now + survey_seconds_, .last = true};
+    machine_.hand_over(site_, worker, out_);
+    machine_.repeat_probe(site_, out_);
+    probe_round_ = {.end = now + probe_seconds_, .last = true};
     act();
   }
-}
-
-void Scope::hand_over(Worker& worker) {
-  for (const Rank peer : worker.touched) {
-    const auto [sent, received] = std::exchange(worker.tallies[peer], {});
-    machine_.tally(static_cast<NodeId>(peer), sent, received, out_);
-    statistics_.basic_sent += sent;
-    statistics_.basic_received += received;
-  }
-  worker.touched.clear();
 }
 
 // Stops at a verdict, so that the program hears of it at once.
 void Scope::progress() {
   try {
     const std::uint64_t phase = machine_.phase();
-    machine_.advance(out_);
+    if (machine_.can_advance()) machine_.advance(site_, out_);
     act();
-    if (machine_.is_leaf()) fire_timer();  // It has nothing to merge, so its report need not wait.
+    if (machine_.is_leaf() && timer_waits()) fire_timer();  // It has nothing to merge, so need not wait.
     if (machine_.phase() == phase) receive_all();
-    fire_timer();
+    if (timer_waits()) fire_timer();
   } catch (const std::exception& error) {
     transport().fail(error.what());
     throw;
@@ -249,41 +223,49 @@ void Scope::receive_all() {
   for (int taken = 0; taken < most_messages_per_poll && machine_.phase() == phase; ++taken) {
     drained_ = !channel_.receive(packet_);
     if (drained_) return;
-    machine_.on(static_cast<NodeId>(packet_.from), wire::from_bytes<Phases::Message>(packet_.data.bytes()),
-                out_);
+    machine_.on(site_, static_cast<NodeId>(packet_.from),
+                wire::from_bytes<Phases::Message>(packet_.data.bytes()), out_);
     act();
   }
 }
 
-void Scope::fire_timer() {
-  if (!timer_.due || !machine_.takes_timer()) return;
-  if (*timer_.due > 0 && transport().now() < *timer_.due) return;
-  timer_.due.reset();
-  machine_.on_timer(out_);
-  act();
-  const double now = transport().now();
-  if (!timer_.first_fired) timer_.first_fired = now;
-  timer_.rest_until = now + std::min((now - *timer_.first_fired) * rest_share, longest_rest_seconds);
+TimerId Scope::Timers::earliest() const {
+  int first = std::countr_zero(set);
+  for (int id = first + 1; (set >> id) != 0; ++id) {
+    if (((set >> id) & 1U) != 0 && due[id] < due[first]) first = id;
+  }
+  return static_cast<TimerId>(first);
 }
 
-// Carries out what the machine has asked for.
-void Scope::act() {
+void Scope::fire_timer() {
+  const TimerId id = timers_.earliest();
+  if (timers_.due[id] > 0 && transport().now() < timers_.due[id]) return;
+  timers_.set &= ~(1U << id);
+  machine_.on_timer(site_, id, out_);
+  act();
+  const double now = transport().now();
+  if (!timers_.first_fired) timers_.first_fired = now;
+  timers_.rest_until = now + std::min((now - *timers_.first_fired) * rest_share, longest_rest_seconds);
+}
+
+void Scope::carry_out() {
   for (const auto& [to, message] : out_.sends) {
     frame_.clear();
     wire::encode(frame_, message);
     channel_.send(static_cast<Rank>(to), frame_);
-    ++statistics_.control_messages;
-    statistics_.control_bytes += frame_.size();
+    ++control_messages_;
+    control_bytes_ += frame_.size();
   }
-  statistics_.waves += out_.wave_begun ? 1 : 0;
   for (const auto& [id, after] : out_.timers) {
-    timer_.due.reset();
-    if (after) timer_.due = *after == 0 ? timer_.rest_until : transport().now() + *after * tick_seconds;
+    timers_.set &= ~(1U << id);
+    if (!after) continue;
+    timers_.set |= 1U << id;
+    timers_.due[id] = *after == 0 ? timers_.rest_until : transport().now() + *after * tick_seconds;
   }
-  if (out_.terminated) {
-    timer_ = {};
-    survey_round_.reset();
-    parent_hold_.reset();
+  if (out_.phase_ended) {
+    timers_.first_fired.reset();
+    timers_.rest_until = 0;
+    probe_round_.reset();
   }
   out_.clear();
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <memory>
 #include <mutex>
 #include <optional>
@@ -12,8 +13,12 @@ namespace tacet::runtime {
 
 // Drives one rank's Phases machine over a channel, for all the workers that share it. It adds only a lock and
 // a clock: when a timer fires can change how soon a verdict comes, never whether it is right.
-class Scope : public std::enable_shared_from_this<Scope> {
+//
+// It calls the machine by its type, and not through a Driver, so that polling stays cheap.
+class Scope final : public std::enable_shared_from_this<Scope>, private termination::Phases::Parent {
  public:
+  using Worker = termination::Worker;
+
   Scope(Transport& transport, const DetectorOptions& options, std::shared_ptr<Scope> parent);
   Scope(const Scope&) = delete;
   Scope& operator=(const Scope&) = delete;
@@ -23,13 +28,11 @@ class Scope : public std::enable_shared_from_this<Scope> {
   std::string_view algorithm() const { return machine_.algorithm(); }
   DetectorStatistics statistics() const;
 
-  // Returns the phase in which the new worker begins.
-  std::uint64_t add_worker();
+  Worker add_worker();
   void remove_worker(Worker& worker) noexcept;
 
-  void check_peer(Rank peer) const;
-  void wake_by_message(Worker& worker, Rank from, std::uint64_t count);
-  void wake_by_hold(Worker& worker);
+  void sent(Worker& worker, Rank to, std::uint64_t count);
+  void received(Worker& worker, Rank from, std::uint64_t count);
   bool idle(Worker& worker);
   void poll(Worker& worker);
   bool awaits_message() const;
@@ -38,55 +41,67 @@ class Scope : public std::enable_shared_from_this<Scope> {
 
   DetectorHold hold(std::string label);
   void release(const std::string& label);
-  // A nested scope holds its parent from its creation, or its first use in a later phase, until its verdict.
-  void hold_parent();
 
   void contribute(Reduce reduce, std::uint32_t slot, termination::Number value);
   std::optional<termination::Number> result(Reduce reduce, std::uint32_t slot) const;
 
-  void begin_survey(Worker& worker);
-  std::optional<StallReport> survey(Worker& worker);
+  // Returns the number of the stall probe to wait for, from 1, or 0 if the worker's phase has ended.
+  std::uint64_t begin_probe(Worker& worker);
+  std::optional<StallReport> probe_report(Worker& worker, std::uint64_t probe);
 
  private:
   using Lock = std::scoped_lock<std::mutex>;
 
+  Channel start(Transport& transport);
+  void hold_parent() override;
+  void release_parent() override { parent_hold_.release(); }
+  NodeId node_of(Rank rank) const;
+  bool counts_alone(const Worker& worker) const { return !worker.resting() && !parent_; }
+
   // The rest need the lock.
-  bool missed_verdict(const Worker& worker) const { return worker.phase != machine_.phase(); }
-  void enter_phase();
-  void hand_over(Worker& worker);
+  bool timer_waits() const { return timers_.set != 0 && machine_.takes_timer(); }
   void progress();
   void receive_all();
   void fire_timer();
-  void act();
-  void advance_survey(Worker& worker);
+  // Does what the machine has asked for.
+  void act() {
+    if (!out_.sends.empty() || !out_.timers.empty() || !out_.notes.empty() || out_.phase_ended) carry_out();
+  }
+  void carry_out();
+  void advance_probe(Worker& worker);
 
+  Site site_;
   termination::Phases machine_;
+  termination::Phases::Out out_;
   std::shared_ptr<Scope> parent_;
-  std::optional<DetectorHold> parent_hold_;
-  // Opened after all that may refuse, so that a refusal leaves the ranks' channels in step.
+  DetectorHold parent_hold_;
+  mutable std::mutex mutex_;
   Channel channel_;
-  double survey_seconds_;
+  double probe_seconds_;
   int exceptions_at_start_;
 
-  mutable std::mutex mutex_;
-  termination::Phases::Out out_;
   Packet packet_;
   wire::Bytes frame_;
   bool drained_ = false;
-  DetectorStatistics statistics_;
+  std::uint64_t control_messages_ = 0;
+  std::uint64_t control_bytes_ = 0;
 
   // Times are in seconds on the transport's clock.
-  struct Timer {
-    std::optional<double> due;
+  struct Timers {
+    std::uint32_t set = 0;  // A bit for each.
+    std::array<double, max_timers> due{};
     std::optional<double> first_fired;  // In this phase.
     double rest_until = 0;
-  } timer_;
-  struct SurveyRound {
+
+    // Of those that are set.
+    TimerId earliest() const;
+  } timers_;
+  struct ProbeRound {
     double end = 0;
     bool last = false;
   };
-  std::optional<SurveyRound> survey_round_;
-  std::uint64_t surveys_finished_ = 0;
+  std::optional<ProbeRound> probe_round_;
+  std::uint64_t probes_finished_ = 0;
   StallReport last_report_;
 };
 

@@ -276,6 +276,7 @@ void decode(Reader& in, T& value) {
 template <class T>
 Bytes to_bytes(const T& value) {
   Bytes bytes;
+  bytes.reserve(24);  // The smallest block that malloc gives, so that a short message takes one call.
   encode(bytes, value);
   return bytes;
 }

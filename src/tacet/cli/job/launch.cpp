@@ -1,7 +1,7 @@
 #include "tacet/cli/job/launch.hpp"
 
 #include "tacet/cli/console.hpp"
-#include "tacet/protocol/termination/any_machine.hpp"
+#include "tacet/protocol/termination/runnable.hpp"
 
 namespace tacet::cli {
 namespace {

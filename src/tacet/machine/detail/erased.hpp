@@ -45,7 +45,7 @@ class Erased final : public AnyMachine::Body {
     out.clear();
     const auto act = [&] {
       handle(machine_, site, event, out_);
-      if (own == OwnMessages::at_once) deliver_own(machine_, site, out_);
+      if (own == OwnMessages::at_once && !out_.sends.empty()) deliver_own(machine_, site, out_);
     };
     if (audit_ == Audit::yes) {
       static const std::vector<std::byte> unlisted = unlisted_bits(machine_);
@@ -60,8 +60,8 @@ class Erased final : public AnyMachine::Body {
         out.send(to, wire::to_bytes(message));
       }
     }
-    out.notes = out_.notes;
-    out.timers = out_.timers;
+    if (!out_.notes.empty()) out.notes = out_.notes;
+    if (!out_.timers.empty()) out.timers = out_.timers;
     if (out_.stored) out.store(wire::to_bytes(*out_.stored));
     if constexpr (std::is_base_of_v<typename Contract::Outputs, typename M::Out>) {
       out.outputs = AnyRef::to<typename Contract::Outputs>(out_);

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "tacet/base/error.hpp"
-#include "tacet/protocol/termination/any_machine.hpp"
+#include "tacet/protocol/termination/runnable.hpp"
 #include "tacet/sim/termination/simulate.hpp"
 
 namespace tacet::sim {
@@ -20,7 +20,7 @@ void check_range(const char* what, std::uint64_t value, std::uint64_t least, std
   }
 }
 
-void check_faults(const TerminationSetup& setup, const termination::Info& info) {
+void check_faults(const TerminationSetup& setup, const Info& info) {
   const auto check = [&](const char* what, std::uint32_t count, bool tolerated, const char* instead) {
     check_range(what, count, 0, most_faults);
     if (count > 0 && !tolerated)
@@ -44,10 +44,10 @@ void check_faults(const TerminationSetup& setup, const termination::Info& info) 
 
 std::string_view automatic_algorithm(const Faults& faults) {
   if (faults.crashes > 0 || faults.partitions > 0) return "echo-census";
-  return faults == Faults{} ? termination::find_runnable("auto").info.name : "echo-dynamic";
+  return faults == Faults{} ? termination::default_detector : "echo-dynamic";
 }
 
-TerminationSetup settle(TerminationSetup setup, const termination::Info& info, const graph::Graph& graph) {
+TerminationSetup settle(TerminationSetup setup, const Info& info, const graph::Graph& graph) {
   const NodeId nodes = graph.node_count();
   check_range("nodes", nodes, 1, graph::max_nodes);
   std::sort(setup.start_at.begin(), setup.start_at.end());

@@ -7,7 +7,7 @@
 
 #include "tacet/base/error.hpp"
 #include "tacet/mpi.h"
-#include "tacet/protocol/termination/any_machine.hpp"
+#include "tacet/protocol/termination/runnable.hpp"
 #include "tacet/runtime/mpi/detector.hpp"
 #include "tacet/transport/mpi_frames.hpp"
 
@@ -22,7 +22,7 @@ struct tacet_detector {
   std::shared_ptr<MpiTransport> transport;  // Shared with workers and nested scopes.
   Detector detector;
 
-  std::optional<std::uint64_t> surveyed_phase{};  // Set while a survey is under way.
+  std::optional<std::uint64_t> probed_phase{};  // Set while a stall probe is under way.
   std::string report_text{};
   std::array<std::vector<int>, TACET_UNCOUNTED + 1> report_ranks{};
 };
@@ -92,7 +92,8 @@ tacet::DetectorOptions options_for(MPI_Comm comm, const char* algorithm,
                                    const std::optional<std::vector<int>>& neighbours) {
   tacet::DetectorOptions options{.algorithm = algorithm != nullptr ? algorithm : "auto",
                                  .neighbours = neighbours};
-  if (!neighbours && tacet::termination::find_runnable(options.algorithm).info.needs.links) {
+  if (!neighbours && options.algorithm != "auto" &&
+      tacet::termination::find_runnable(options.algorithm).info.needs.links) {
     options.neighbours = tacet::topology_neighbours(comm);
   }
   return options;
@@ -143,18 +144,18 @@ void keep_report(tacet_detector& handle, const tacet::StallReport& report) {
                          ranks_of(report.uncounted)};
 }
 
-// A survey goes on across calls, since the program returns to its own messages meanwhile.
+// A stall probe goes on across calls, since the program returns to its own messages meanwhile.
 bool stalled(tacet_detector& handle, double deadline) {
   Detector& detector = handle.detector;
   if (deadline == never || MPI_Wtime() < deadline) return false;
-  if (handle.surveyed_phase != detector.phase()) {
-    handle.surveyed_phase = detector.phase();
+  if (handle.probed_phase != detector.phase()) {
+    handle.probed_phase = detector.phase();
     detector.begin_survey();
   }
   if (!detector.is_idle()) detector.poll();
   const auto report = detector.survey();
   if (!report) return false;
-  handle.surveyed_phase.reset();
+  handle.probed_phase.reset();
   keep_report(handle, *report);
   return true;
 }

@@ -1,4 +1,4 @@
-#include "tacet/protocol/termination/survey.hpp"
+#include "tacet/protocol/termination/stall_probe.hpp"
 
 #include <algorithm>
 
@@ -6,19 +6,25 @@
 
 namespace tacet::termination {
 
-Survey::Inquiry Survey::first_round(NodeId size) {
+void StallProbe::begin_phase() {
+  sent_.clear();
+  received_ = 0;
+  reported_ = false;
+}
+
+StallProbe::Inquiry StallProbe::first_round(NodeId size) {
   nodes_.assign(size, {});
   awaited_ = size;
   first_round_ = ++round_;
   return {round_};
 }
 
-Survey::Inquiry Survey::second_round() {
+StallProbe::Inquiry StallProbe::second_round() {
   awaited_ = static_cast<NodeId>(nodes_.size());
   return {++round_};
 }
 
-void Survey::record(NodeId from, const Status& status) {
+void StallProbe::record(NodeId from, const Status& status) {
   if (status.round < first_round_ || from >= nodes_.size()) return;
   Node& node = nodes_[from];
   std::uint64_t traffic = status.received;
@@ -36,7 +42,7 @@ void Survey::record(NodeId from, const Status& status) {
   if (status.round == round_) --awaited_;
 }
 
-StallReport Survey::finish(std::uint64_t phase) {
+StallReport StallProbe::finish(std::uint64_t phase) {
   const bool still = std::all_of(nodes_.begin(), nodes_.end(),
                                  [](const Node& node) { return node.answers == 2 && !node.busy; });
   StallReport report{.phase = phase};
@@ -51,6 +57,7 @@ StallReport Survey::finish(std::uint64_t phase) {
     ++rank;
   }
   nodes_ = {};
+  reported_ = true;
   return report;
 }
 

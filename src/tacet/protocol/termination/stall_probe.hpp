@@ -13,7 +13,7 @@ namespace tacet::termination {
 // Finds out why a phase has not ended, by asking every node twice. It asks directly, since a busy node would
 // hide its part of a tree. A node is short of the messages that were sent by the first round and not
 // received by the second, which leaves out those that are merely on their way.
-class Survey {
+class StallProbe {
  public:
   struct Inquiry {
     static constexpr std::string_view kind = "inquiry";
@@ -31,6 +31,14 @@ class Survey {
     TACET_FIELDS(round, busy, holds, sent, received);
   };
 
+  // Keeps this node's own counts, for its Status.
+  void count(NodeId peer, std::uint64_t sent, std::uint64_t received) {
+    sent_.add(peer, static_cast<std::int64_t>(sent));
+    received_ += received;
+  }
+  Status status(std::uint64_t round, bool busy) { return {round, busy, {}, sent_.entries(), received_}; }
+  void begin_phase();
+
   // Each returns what to ask every node.
   Inquiry first_round(NodeId size);
   Inquiry second_round();
@@ -38,6 +46,8 @@ class Survey {
   void record(NodeId from, const Status& status);
   bool all_answered() const { return awaited_ == 0; }
   StallReport finish(std::uint64_t phase);
+  // Whether finish() has been called in this phase.
+  bool reported() const { return reported_; }
 
  private:
   struct Node {
@@ -48,12 +58,19 @@ class Survey {
     std::uint64_t traffic = 0;
     std::int64_t sent_to = 0;
     std::int64_t received = 0;
+    TACET_FIELDS(answers, answered_last, busy, holds, traffic, sent_to, received);
   };
 
+  SparseCounts sent_;
+  std::uint64_t received_ = 0;
+  bool reported_ = false;
   std::uint64_t first_round_ = 0;
   std::uint64_t round_ = 0;
   NodeId awaited_ = 0;
   std::vector<Node> nodes_;
+
+ public:
+  TACET_FIELDS(sent_, received_, reported_, first_round_, round_, awaited_, nodes_);
 };
 
 }  // namespace tacet::termination
