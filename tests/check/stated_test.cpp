@@ -149,12 +149,12 @@ TEST(Stated, EachFaultNeedsItsRemedy) {
       {"once duplicates=1", violation},
       {"once partitions=1", deadlock},
       {"once cuts=1", deadlock},
-      {"once crashes=1", violation},
+      {"once crashes=1", deadlock},
       {"unfiltered", violation},
       {"forgetful losses=2 duplicates=1", ok},
       {"forgetful crashes=1", deadlock},
       {"careful losses=1 duplicates=1 crashes=2 cuts=1 partitions=1", ok},
-      {"careful deaths=1", livelock},
+      {"careful deaths=1", deadlock},
   };
   for (const auto& [settings, verdict] : cases) {
     const Finding finding = verdict_of<Courier>(std::string("algorithm=") + settings);
@@ -167,6 +167,13 @@ TEST(Stated, AFaultNamesItsPropertyAndNode) {
               HasSubstr("\"counted once\" does not hold at node 1"));
   EXPECT_THAT(verdict_of<Courier>("algorithm=careful deaths=1").why,
               HasSubstr("\"done\" never comes true at node"));
+}
+
+TEST(Stated, RetryingForEverIsALivelock) {
+  const Scenario scenario = read_scenario(
+      "scenario 1\nmodel protocol algorithm=careful deaths=1\nboot 0\nboot 1\nkill 1\nrepeat\ntimeout 0\n", "text");
+  const auto model = make_model(scenario.setup, std::vector{family_for(problem_of<Courier>())});
+  EXPECT_EQ(replay(scenario, *model).finding.verdict, Verdict::livelock);
 }
 
 TEST(Stated, AnEmptyPassIsNoPass) {
@@ -219,7 +226,7 @@ TEST(Shipped, MachinesRepeatThemselvesAndListAllThatChanges) {
 
 TEST(Shipped, ALockThatNeedsReliableLinksIsShownTo) {
   EXPECT_EQ(run("mutex algorithm=ricart-agrawala losses=1").result.finding.verdict, Verdict::deadlock);
-  EXPECT_EQ(run("mutex algorithm=suzuki-kasami crashes=1").result.finding.verdict, Verdict::deadlock);
+  EXPECT_EQ(run("mutex algorithm=suzuki-kasami crashes=1").result.finding.verdict, Verdict::violation);
 }
 
 }  // namespace
