@@ -14,7 +14,7 @@ class ChildLinks {
  public:
   void add(const Site& site, NodeId child) { bits_ |= std::uint32_t{1} << (link_to(site, child) % 32); }
 
-  void for_each(const Site& site, auto&& visit) const {
+  [[gnu::always_inline]] void for_each(const Site& site, auto&& visit) const {
     for (std::uint32_t left = bits_; left != 0; left &= left - 1) {
       for (std::size_t link = std::countr_zero(left); link < site.neighbours.size(); link += 32)
         visit(site.neighbours[link]);

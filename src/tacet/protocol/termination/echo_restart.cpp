@@ -26,8 +26,18 @@ auto EchoTime::initiate_or_ask(const Site& site, Out& out) -> Outcome {
   return Outcome::none;
 }
 
+// A primary query: another node's newer wave replaces the one that this node knew.
+auto EchoTime::join(const Site& site, NodeId from, const Query& query, Out& out) -> Outcome {
+  if (engaged_) out.note("collision");
+  children_ = {};
+  claimant_ = no_node;
+  const Outcome outcome = upon_query(site, from, query, out);
+  restrain(site, outcome == Outcome::extinguished, out);
+  return outcome;
+}
+
 // This node has joined another's wave, which may have extinguished its own.
-void EchoTime::restrain(const Site& site, bool extinguished, Out& out) {
+inline void EchoTime::restrain(const Site& site, bool extinguished, Out& out) {
   if (extinguished) out.note("extinction");
   switch (restart_) {
     case Restart::eliminate:

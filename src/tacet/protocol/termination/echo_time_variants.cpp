@@ -35,6 +35,8 @@ std::span<const Algorithm<EchoTime>> EchoTime::variants() {
   return all;
 }
 
+void EchoTime::start(const Site& site, Out& out) { conclude(site, initiate_or_ask(site, out), out); }
+
 auto EchoTime::initiate(const Site& site, Out& out) -> Outcome {
   out.begin_wave();
   children_ = {};
@@ -45,14 +47,27 @@ auto EchoTime::initiate(const Site& site, Out& out) -> Outcome {
   return outcome;
 }
 
-// A primary query: another node's newer wave replaces the one that this node knew.
-auto EchoTime::join(const Site& site, NodeId from, const Query& query, Out& out) -> Outcome {
-  if (engaged_) out.note("collision");
-  children_ = {};
-  claimant_ = no_node;
-  const Outcome outcome = upon_query(site, from, query, out);
-  restrain(site, outcome == Outcome::extinguished, out);
+auto EchoTime::receive(const Site& site, NodeId from, const Query& query, Out& out) -> Outcome {
+  const Outcome outcome =
+      query.wave > clock_ ? join(site, from, query, out) : upon_query(site, from, query, out);
+  forget_spent_wave();
   return outcome;
+}
+
+auto EchoTime::receive(const Site& site, NodeId from, const Echo& echo, Out& out) -> Outcome {
+  if (verdict_on_tree_ && echo.wave == clock_) children_.add(site, from);
+  const Outcome outcome = upon_echo(site, echo, out);
+  forget_spent_wave();
+  return outcome;
+}
+
+void EchoTime::end_wave(const Site& site, Outcome outcome, Out& out) {
+  out.win_wave();
+  if (outcome == Outcome::terminated) {
+    spread_verdict(site, no_node, out);
+  } else {
+    after_failure(site, out);
+  }
 }
 
 }  // namespace tacet::termination

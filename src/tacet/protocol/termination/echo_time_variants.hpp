@@ -7,7 +7,7 @@
 
 namespace tacet::termination {
 
-// Mattern's first algorithm as a machine. Three pieces stand around the listing, and none reaches into it: a
+// Mattern's first algorithm as a machine. Three pieces stand around the listing: a
 // criterion (below), a restart rule (echo_restart.cpp), and a way to spread the verdict (echo_verdict.cpp).
 class EchoTime : public EchoTimeCore, public CountsByTally<EchoTime> {
  public:
@@ -47,7 +47,7 @@ class EchoTime : public EchoTimeCore, public CountsByTally<EchoTime> {
   static std::span<const Algorithm<EchoTime>> variants();
 
   bool may_start(const Site& /*site*/) const { return !engaged_ && !restrained_ && !informed_; }
-  void start(const Site& site, Out& out) { conclude(site, initiate_or_ask(site, out), out); }
+  void start(const Site& site, Out& out);
 
   void on(const Site& site, NodeId from, const Query& query, Out& out) {
     conclude(site, receive(site, from, query, out), out);
@@ -80,17 +80,20 @@ class EchoTime : public EchoTimeCore, public CountsByTally<EchoTime> {
   [[nodiscard]] Outcome receive(const Site& site, NodeId from, const Query& query, Out& out);
   [[nodiscard]] Outcome receive(const Site& site, NodeId from, const Echo& echo, Out& out);
   static bool won(Outcome outcome) { return outcome == Outcome::failed || outcome == Outcome::terminated; }
-  void conclude(const Site& site, Outcome outcome, Out& out);
+  void conclude(const Site& site, Outcome outcome, Out& out) {
+    if (won(outcome)) end_wave(site, outcome, out);
+  }
 
  protected:
   // The restart rule forbids a start.
   bool restrained_ = false;
 
  private:
-  Outcome join(const Site& site, NodeId from, const Query& query, Out& out);
+  void end_wave(const Site& site, Outcome outcome, Out& out);
   void forget_spent_wave();
 
   // The restart rules.
+  Outcome join(const Site& site, NodeId from, const Query& query, Out& out);
   void restrain(const Site& site, bool extinguished, Out& out);
   void claim(const Site& site, NodeId claimant, Out& out);
   void serve_claim(const Site& site, Out& out);
@@ -99,6 +102,7 @@ class EchoTime : public EchoTimeCore, public CountsByTally<EchoTime> {
   // The verdict.
   static bool keeps_tree(Policy policy);
   void spread_verdict(const Site& site, NodeId from, Out& out);
+  void spread_by_flood(const Site& site, NodeId from, Out& out);
 
   bool informed_ = false;
   ChildLinks children_;
@@ -133,28 +137,10 @@ inline void EchoTime::count(std::int64_t sent, std::int64_t received) {
   forget_spent_wave();
 }
 
-inline auto EchoTime::receive(const Site& site, NodeId from, const Query& query, Out& out) -> Outcome {
-  const Outcome outcome =
-      query.wave > clock_ ? join(site, from, query, out) : upon_query(site, from, query, out);
-  forget_spent_wave();
-  return outcome;
-}
-
-inline auto EchoTime::receive(const Site& site, NodeId from, const Echo& echo, Out& out) -> Outcome {
-  if (verdict_on_tree_ && echo.wave == clock_) children_.add(site, from);
-  const Outcome outcome = upon_echo(site, echo, out);
-  forget_spent_wave();
-  return outcome;
-}
-
-inline void EchoTime::conclude(const Site& site, Outcome outcome, Out& out) {
-  if (!won(outcome)) return;
-  out.win_wave();
-  if (outcome == Outcome::terminated) {
-    spread_verdict(site, no_node, out);
-  } else {
-    after_failure(site, out);
-  }
+// The winning wave's tree costs n - 1 messages, but serves only where no later wave can replace it: where,
+// once a wave has reached every node, nobody begins another without its initiator's consent.
+inline bool EchoTime::keeps_tree(Policy policy) {
+  return !policy.always_flood && policy.restart != Restart::wake_up && policy.restart != Restart::back_off;
 }
 
 // Nothing reads these between waves. Left as they are, they would make equal states differ to the checker.
