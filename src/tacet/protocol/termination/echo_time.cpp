@@ -25,7 +25,7 @@ auto EchoTimeCore::upon_query(const Site& site, NodeId p, const Query& query, Ou
     pred_ = p;                                                          // 4
     if (site.neighbours.size() == 1) {                                  // 5: a terminal node
       out.send(p, Echo{.wave = t, .failed = false, .sum = s_});
-      engaged_ = false;  // Missing in print, where an extinguished leaf stays engaged.
+      disengage();  // Missing in print, where an extinguished leaf stays engaged.
     } else {
       n_ = 1;  // 6
       propagate(site, out);
@@ -60,13 +60,16 @@ auto EchoTimeCore::check_completed(const Site& site, Out& out) -> Outcome {
 }
 
 auto EchoTimeCore::complete(Out& out) -> Outcome {
-  engaged_ = false;
+  Outcome outcome = Outcome::none;
   if (pred_ != no_node) {  // 19
     out.send(pred_, Echo{.wave = clock_, .failed = com_, .sum = accu_ + s_});
-    return Outcome::none;
+  } else if (accu_ + s_ == 0 && !com_) {  // 20
+    outcome = Outcome::terminated;
+  } else {  // 21
+    outcome = Outcome::failed;
   }
-  if (accu_ + s_ == 0 && !com_) return Outcome::terminated;  // 20
-  return Outcome::failed;                                    // 21
+  disengage();
+  return outcome;
 }
 
 }  // namespace tacet::termination

@@ -30,6 +30,14 @@ class EchoTimeCore : public EchoTimeMessages {
     s_ += messages;  // 25
   }
 
+  // Nothing reads N, ACCU or COM between waves. Left as they are, they would make equal states differ to the
+  // checker.
+  void disengage() {
+    engaged_ = com_ = false;
+    n_ = 0;
+    accu_ = 0;
+  }
+
   [[no_unique_address]] Wave clock_;  // CLOCK: the newest wave seen.
   NodeId pred_ = no_node;             // PRED: whence it came. The paper's 0, at the initiator, is no_node.
   std::int64_t s_ = 0;                // S: basic messages sent, less those received.

@@ -42,23 +42,16 @@ auto EchoTime::initiate(const Site& site, Out& out) -> Outcome {
   children_ = {};
   claimant_ = no_node;
   restrained_ = false;
-  const Outcome outcome = start_wave(site, out);
-  forget_spent_wave();
-  return outcome;
+  return start_wave(site, out);
 }
 
 auto EchoTime::receive(const Site& site, NodeId from, const Query& query, Out& out) -> Outcome {
-  const Outcome outcome =
-      query.wave > clock_ ? join(site, from, query, out) : upon_query(site, from, query, out);
-  forget_spent_wave();
-  return outcome;
+  return query.wave > clock_ ? join(site, from, query, out) : upon_query(site, from, query, out);
 }
 
 auto EchoTime::receive(const Site& site, NodeId from, const Echo& echo, Out& out) -> Outcome {
   if (verdict_on_tree_ && echo.wave == clock_) children_.add(site, from);
-  const Outcome outcome = upon_echo(site, echo, out);
-  forget_spent_wave();
-  return outcome;
+  return upon_echo(site, echo, out);
 }
 
 void EchoTime::end_wave(const Site& site, Outcome outcome, Out& out) {

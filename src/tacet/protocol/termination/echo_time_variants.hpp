@@ -90,7 +90,6 @@ class EchoTime : public EchoTimeCore, public CountsByTally<EchoTime> {
 
  private:
   void end_wave(const Site& site, Outcome outcome, Out& out);
-  void forget_spent_wave();
 
   // The restart rules.
   Outcome join(const Site& site, NodeId from, const Query& query, Out& out);
@@ -134,21 +133,13 @@ inline void EchoTime::count(std::int64_t sent, std::int64_t received) {
       s_ = 0;
       break;
   }
-  forget_spent_wave();
+  if (!engaged_) disengage();  // Between waves, only S counts.
 }
 
 // The winning wave's tree costs n - 1 messages, but serves only where no later wave can replace it: where,
 // once a wave has reached every node, nobody begins another without its initiator's consent.
 inline bool EchoTime::keeps_tree(Policy policy) {
   return !policy.always_flood && policy.restart != Restart::wake_up && policy.restart != Restart::back_off;
-}
-
-// Nothing reads these between waves. Left as they are, they would make equal states differ to the checker.
-inline void EchoTime::forget_spent_wave() {
-  if (engaged_) return;
-  n_ = 0;
-  accu_ = 0;
-  com_ = false;
 }
 
 }  // namespace tacet::termination
