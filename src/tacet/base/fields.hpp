@@ -41,29 +41,29 @@ concept Variant = requires(T& value) { value.valueless_by_exception(); };
 
 // A C array or a std::array.
 template <class T>
-concept Array = std::is_bounded_array_v<T> || (Container<T> && TupleLike<T>);
+concept ArrayLike = std::is_bounded_array_v<T> || (Container<T> && TupleLike<T>);
 
 template <class T>
-concept Map = Container<T> && requires { typename T::mapped_type; };
+concept MapLike = Container<T> && requires { typename T::mapped_type; };
 
 template <class T>
-concept Unordered = Container<T> && requires { typename T::hasher; };
+concept UnorderedContainer = Container<T> && requires { typename T::hasher; };
 
 // A queue, stack or priority_queue.
 template <class T>
-concept Adaptor = !Container<T> && requires(std::remove_const_t<T>& value) {
+concept ContainerAdaptor = !Container<T> && requires(std::remove_const_t<T>& value) {
   typename T::container_type;
   value.pop();
 };
 
 template <class T>
-concept PriorityQueue = Adaptor<T> && requires { typename T::value_compare; };
+concept PriorityQueueLike = ContainerAdaptor<T> && requires { typename T::value_compare; };
 
 template <class T>
-concept Bitset = requires(T& value) { value.to_ullong(); };
+concept BitsetLike = requires(T& value) { value.to_ullong(); };
 
 template <class T>
-concept Duration = requires { typename T::period; } && requires(T& value) { value.count(); };
+concept DurationLike = requires { typename T::period; } && requires(T& value) { value.count(); };
 
 // A class with `static constexpr std::string_view kind`: a message or an input.
 template <class T>
@@ -83,9 +83,9 @@ struct Inside : T {
 
 // The items of an adaptor. A heap's layout depends on its history, so a priority queue's are sorted, with the
 // top first. That is a heap too.
-template <Adaptor T>
+template <ContainerAdaptor T>
 decltype(auto) items_of(const T& adaptor) {
-  if constexpr (PriorityQueue<T>) {
+  if constexpr (PriorityQueueLike<T>) {
     auto items = Inside<T>::items(adaptor);
     auto below = Inside<T>::order(adaptor);
     std::stable_sort(items.begin(), items.end(), [&](const auto& a, const auto& b) { return below(b, a); });
@@ -102,7 +102,7 @@ void for_each_part_of_keyed(T& items, auto&& visit) {
   nodes.reserve(items.size());
   while (!items.empty()) nodes.push_back(items.extract(items.begin()));
   for (auto& node : nodes) {
-    if constexpr (Map<T>) {
+    if constexpr (MapLike<T>) {
       for_each_part<Part>(node.key(), visit);
       for_each_part<Part>(node.mapped(), visit);
     } else {
@@ -131,9 +131,9 @@ void for_each_part(T& value, auto&& visit) {
     std::apply(descend, value.fields());
   } else if constexpr (detail::KeysMayHold<T, Part>) {
     detail::for_each_part_of_keyed<Part>(value, visit);
-  } else if constexpr (Container<T> || Array<T>) {
+  } else if constexpr (Container<T> || ArrayLike<T>) {
     for (auto&& item : value) descend(item);
-  } else if constexpr (Adaptor<T>) {
+  } else if constexpr (ContainerAdaptor<T>) {
     descend(detail::Inside<T>::items(value));
   } else if constexpr (TupleLike<T>) {
     std::apply(descend, value);

@@ -42,7 +42,7 @@ namespace detail {
 template <class T>
 std::string describe_items(const T& items) {
   std::vector<std::string> texts;
-  if constexpr (Bitset<T>) {
+  if constexpr (BitsetLike<T>) {
     for (std::size_t i = 0; i < items.size(); ++i) {
       if (items[i]) texts.push_back(std::to_string(i));
     }
@@ -50,7 +50,7 @@ std::string describe_items(const T& items) {
     texts.reserve(std::size(items));
     for (const auto& item : items) texts.push_back(describe(item));
   }
-  if constexpr (Unordered<T>) std::sort(texts.begin(), texts.end());
+  if constexpr (UnorderedContainer<T>) std::sort(texts.begin(), texts.end());
   return bracket('[', texts, ']');
 }
 
@@ -74,15 +74,15 @@ std::string describe(const T& value) {
     return std::to_string(static_cast<long long>(value));
   } else if constexpr (std::is_arithmetic_v<T>) {
     return std::to_string(value);
-  } else if constexpr (Array<T> && std::is_convertible_v<T, std::string_view>) {
+  } else if constexpr (ArrayLike<T> && std::is_convertible_v<T, std::string_view>) {
     return std::string(std::begin(value), std::find(std::begin(value), std::end(value), '\0'));
   } else if constexpr (std::is_convertible_v<T, std::string_view>) {
     return std::string(value);
-  } else if constexpr (Container<T> || Array<T> || Bitset<T>) {
+  } else if constexpr (Container<T> || ArrayLike<T> || BitsetLike<T>) {
     return detail::describe_items(value);
-  } else if constexpr (Adaptor<T>) {
+  } else if constexpr (ContainerAdaptor<T>) {
     return describe(detail::items_of(value));
-  } else if constexpr (Duration<T>) {
+  } else if constexpr (DurationLike<T>) {
     return describe(value.count());
   } else if constexpr (TupleLike<T>) {
     return detail::bracket('(', std::apply(all, value), ')');

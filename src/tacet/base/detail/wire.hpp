@@ -120,7 +120,7 @@ void encode_items(Bytes& out, const T& items) {
   if constexpr (ByteString<T>) {
     const auto bytes = std::as_bytes(std::span(items.data(), items.size()));
     out.insert(out.end(), bytes.begin(), bytes.end());
-  } else if constexpr (Unordered<T>) {
+  } else if constexpr (UnorderedContainer<T>) {
     std::vector<Bytes> encoded;
     encoded.reserve(items.size());
     for (const auto& item : items) encode(encoded.emplace_back(), item);
@@ -155,14 +155,14 @@ void decode_bits(Reader& in, T& bits) {
 template <class T>
 void decode_items(Reader& in, T& items) {
   using Item = typename T::value_type;
-  if constexpr (Unordered<T>) {
+  if constexpr (UnorderedContainer<T>) {
     // With new buckets, the order of the items depends on the bytes alone.
     items = T(0, items.hash_function(), items.key_eq());
   } else {
     items.clear();
   }
   for (std::size_t left = std::is_empty_v<Item> ? in.count_of_empty() : in.count(); left > 0; --left) {
-    if constexpr (Map<T>) {
+    if constexpr (MapLike<T>) {
       typename T::key_type key{};
       decode(in, key);
       if constexpr (requires { items[key]; }) {
@@ -183,7 +183,7 @@ void decode_adaptor(Reader& in, T& adaptor) {
   using Inside = tacet::detail::Inside<T>;
   auto& items = Inside::items(adaptor);
   decode(in, items);
-  if constexpr (PriorityQueue<T>) {
+  if constexpr (PriorityQueueLike<T>) {
     if (!std::is_heap(items.begin(), items.end(), Inside::order(adaptor)))
       throw_malformed("a priority queue is out of order");
   }
@@ -207,17 +207,17 @@ void encode(Bytes& out, const T& value) {
     put_number(out, (static_cast<std::uint64_t>(value) << 1) ^ (value < 0 ? ~std::uint64_t{0} : 0));
   } else if constexpr (std::is_unsigned_v<T>) {
     put_number(out, value);
-  } else if constexpr (Array<T>) {
+  } else if constexpr (ArrayLike<T>) {
     for (const auto& item : value) each(item);
   } else if constexpr (TupleLike<T>) {
     std::apply(each, value);
   } else if constexpr (Container<T>) {
     detail::encode_items(out, value);
-  } else if constexpr (Adaptor<T>) {
+  } else if constexpr (ContainerAdaptor<T>) {
     each(tacet::detail::items_of(value));
-  } else if constexpr (Bitset<T>) {
+  } else if constexpr (BitsetLike<T>) {
     detail::encode_bits(out, value);
-  } else if constexpr (Duration<T>) {
+  } else if constexpr (DurationLike<T>) {
     each(value.count());
   } else if constexpr (Optional<T>) {
     each(value.has_value());
@@ -244,7 +244,7 @@ void decode(Reader& in, T& value) {
     value = std::bit_cast<T>(detail::read_integer<detail::SameSizeUnsigned<T>>(in));
   } else if constexpr (std::is_integral_v<T>) {
     value = detail::read_integer<T>(in);
-  } else if constexpr (Array<T>) {
+  } else if constexpr (ArrayLike<T>) {
     for (auto& item : value) each(item);
   } else if constexpr (TupleLike<T>) {
     std::apply(each, value);
@@ -254,11 +254,11 @@ void decode(Reader& in, T& value) {
     value = T(first, first + bytes.size());
   } else if constexpr (Container<T>) {
     detail::decode_items(in, value);
-  } else if constexpr (Adaptor<T>) {
+  } else if constexpr (ContainerAdaptor<T>) {
     detail::decode_adaptor(in, value);
-  } else if constexpr (Bitset<T>) {
+  } else if constexpr (BitsetLike<T>) {
     detail::decode_bits(in, value);
-  } else if constexpr (Duration<T>) {
+  } else if constexpr (DurationLike<T>) {
     typename T::rep count{};
     each(count);
     value = T(count);

@@ -49,24 +49,25 @@ consteval auto parts_of() {
   else if constexpr (wire::EncodesItself<T> || std::is_enum_v<T>) return List<>();
   else if constexpr (std::is_arithmetic_v<T> && sizeof(T) <= 8) return List<>();
   else if constexpr (std::is_bounded_array_v<T>) return List<std::remove_extent_t<T>>();
-  else if constexpr (Map<T>) return List<typename T::key_type, typename T::mapped_type>();
-  else if constexpr (Container<T> || Adaptor<T>) return List<typename T::value_type>();
+  else if constexpr (MapLike<T>) return List<typename T::key_type, typename T::mapped_type>();
+  else if constexpr (Container<T> || ContainerAdaptor<T> || (Optional<T> && requires { typename T::value_type; }))
+    return List<typename T::value_type>();
   else if constexpr (TupleLike<T>) return elements(std::make_index_sequence<std::tuple_size_v<T>>());
-  else if constexpr (Optional<T> && requires { typename T::value_type; }) return List<typename T::value_type>();
   else if constexpr (Variant<T>) return listed(static_cast<T*>(nullptr));
-  else if constexpr (Bitset<T> || Duration<T> || std::is_empty_v<T>) return List<>();
+  else if constexpr (BitsetLike<T> || DurationLike<T> || std::is_empty_v<T>) return List<>();
 }
 
 // Pointers, plain or smart, and views such as std::span and std::string_view.
 template <class T>
 concept PointsElsewhere = !HasFields<T> && !wire::EncodesItself<T> &&
                           (std::is_pointer_v<T> || requires(T& pointer) { pointer.get() == nullptr; } ||
-                           (Container<T> && !Array<T> && std::is_trivially_copyable_v<T> &&
+                           (Container<T> && !ArrayLike<T> && std::is_trivially_copyable_v<T> &&
                             !requires(T& items) { items.clear(); }));
 
 // Decoding makes the items of these anew.
 template <class T>
-concept MakesItems = !HasFields<T> && !Array<T> && (Container<T> || Adaptor<T> || Optional<T> || Variant<T>);
+concept MakesItems =
+    !HasFields<T> && !ArrayLike<T> && (Container<T> || ContainerAdaptor<T> || Optional<T> || Variant<T>);
 
 template <class Type, class... Within>
 consteval bool can_encode();
