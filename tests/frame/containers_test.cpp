@@ -102,6 +102,18 @@ TEST(Containers, GiveEqualBytesWhateverTheirHistory) {
   EXPECT_EQ(wire::to_bytes(rising), wire::to_bytes(falling));
 }
 
+TEST(Containers, KeepTheTopOfAQueueWithTies) {
+  struct ByTens {
+    bool operator()(int a, int b) const { return a / 10 < b / 10; }
+  };
+  using Queue = std::priority_queue<int, std::vector<int>, ByTens>;
+  Queue queue;
+  for (int i = 0; i < 40; ++i) queue.push(i * 7 % 20);
+  const wire::Bytes bytes = wire::to_bytes(queue);
+  EXPECT_EQ(wire::from_bytes<Queue>(bytes).top(), queue.top());
+  EXPECT_EQ(wire::to_bytes(wire::from_bytes<Queue>(bytes)), bytes);
+}
+
 TEST(Containers, RefuseBadBytes) {
   EXPECT_THROW(wire::from_bytes<std::bitset<3>>(wire::to_bytes(8U)), PeerError);
   EXPECT_THROW(wire::from_bytes<std::priority_queue<int>>(wire::to_bytes(std::vector{1, 2})), PeerError);

@@ -86,9 +86,16 @@ struct Inside : T {
 template <ContainerAdaptor T>
 decltype(auto) items_of(const T& adaptor) {
   if constexpr (PriorityQueueLike<T>) {
-    auto items = Inside<T>::items(adaptor);
+    const auto& heap = Inside<T>::items(adaptor);
     auto below = Inside<T>::order(adaptor);
-    std::stable_sort(items.begin(), items.end(), [&](const auto& a, const auto& b) { return below(b, a); });
+    std::vector<std::size_t> places(heap.size());
+    for (std::size_t i = 0; i < places.size(); ++i) places[i] = i;
+    // Ties keep their order. Clang warns of std::stable_sort in libstdc++ 12.
+    std::sort(places.begin(), places.end(), [&](std::size_t a, std::size_t b) {
+      return a < b ? !below(heap[a], heap[b]) : below(heap[b], heap[a]);
+    });
+    typename T::container_type items;
+    for (const std::size_t place : places) items.push_back(heap[place]);
     return items;
   } else {
     return Inside<T>::items(adaptor);

@@ -8,6 +8,7 @@
 #include "tacet/machine/detail/step.hpp"
 
 // clang-format off
+// NOLINTBEGIN(bugprone-branch-clone): each `if constexpr` keeps the next test from being compiled.
 
 // In a function template that returns bool: unless the condition holds, reports `text` and returns false. It
 // guards the next statement, which is not compiled otherwise, so one mistake gives one error.
@@ -50,7 +51,8 @@ consteval auto parts_of() {
   else if constexpr (std::is_arithmetic_v<T> && sizeof(T) <= 8) return List<>();
   else if constexpr (std::is_bounded_array_v<T>) return List<std::remove_extent_t<T>>();
   else if constexpr (MapLike<T>) return List<typename T::key_type, typename T::mapped_type>();
-  else if constexpr (Container<T> || ContainerAdaptor<T> || (Optional<T> && requires { typename T::value_type; }))
+  else if constexpr (Container<T> || ContainerAdaptor<T> ||
+                     (Optional<T> && requires { typename T::value_type; }))
     return List<typename T::value_type>();
   else if constexpr (TupleLike<T>) return elements(std::make_index_sequence<std::tuple_size_v<T>>());
   else if constexpr (Variant<T>) return listed(static_cast<T*>(nullptr));
@@ -159,7 +161,8 @@ consteval bool optional_handlers_fit() {
                 "`void on_restart(const Site&, const std::optional<Stored>&, Out&)`")
   TACET_REQUIRE(TACET_CAN_CALL(on_stored(site, out)) || TACET_LACKS(on_stored),
                 "on_stored must be a public `void on_stored(const Site&, Out&)`")
-  TACET_REQUIRE((TACET_CAN_CALL(link_up(site, NodeId{}, out)) && TACET_CAN_CALL(link_down(site, NodeId{}, out))) ||
+  TACET_REQUIRE((TACET_CAN_CALL(link_up(site, NodeId{}, out)) &&
+                 TACET_CAN_CALL(link_down(site, NodeId{}, out))) ||
                     (TACET_LACKS(link_up) && TACET_LACKS(link_down)),
                 "link_up and link_down come together, each a public `void (const Site&, NodeId peer, Out&)`")
   TACET_REQUIRE(TACET_CAN_CALL(control_lost(site, NodeId{}, out)) || TACET_LACKS(control_lost),
@@ -213,4 +216,5 @@ consteval bool is_lab_machine() {
 }  // namespace detail
 }  // namespace tacet
 
+// NOLINTEND(bugprone-branch-clone)
 // clang-format on
