@@ -86,7 +86,7 @@ class Survey {
     for (const auto& [name, value] : values) setup.set(name, value);
     const auto [used, model, result] = verify(setup, families_, budget_);
     if (is_fault(result.finding.verdict)) {
-      throw std::runtime_error(write_scenario(used, *model, result.counterexample, result.finding));
+      throw std::runtime_error(write_scenario(used, result.counterexample, result.finding));
     }
     return result.finding.verdict == Verdict::ok ? result.tally.states : 0;
   }
@@ -132,7 +132,6 @@ void print_tables(const Survey& survey, const std::vector<std::string>& chosen) 
   fmt::print(
       "\n| algorithm | needs | cost | 3 nodes | 4 nodes | 3 nodes, for ever |\n|---|---|--:|---|---|---|\n");
   termination::for_each_machine(rows);
-  termination::for_each_model_machine(rows);
 }
 
 }  // namespace

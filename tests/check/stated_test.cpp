@@ -171,7 +171,8 @@ TEST(Stated, AFaultNamesItsPropertyAndNode) {
 
 TEST(Stated, RetryingForEverIsALivelock) {
   const Scenario scenario = read_scenario(
-      "scenario 1\nmodel protocol algorithm=careful deaths=1\nboot 0\nboot 1\nkill 1\nrepeat\ntimeout 0\n", "text");
+      "scenario 1\nmodel protocol algorithm=careful deaths=1\nboot 0\nboot 1\nkill 1\nrepeat\ntimeout 0\n",
+      "text");
   const auto model = make_model(scenario.setup, std::vector{family_for(problem_of<Courier>())});
   EXPECT_EQ(replay(scenario, *model).finding.verdict, Verdict::livelock);
 }
@@ -213,7 +214,6 @@ TEST(Shipped, MachinesRepeatThemselvesAndListAllThatChanges) {
   const auto add = [&](auto variants) { audited.add(variants, Audit::yes); };
   exclusion::for_each_machine(add);
   termination::for_each_machine(add);
-  termination::for_each_model_machine(add);
   const std::vector<Family> families = problem::families_for(audited, {});
   for (const AnyAlgorithm& algorithm : audited.all()) {
     const std::string line = std::string(algorithm.type->problem) +

@@ -24,7 +24,7 @@ inline Verification run(const std::string& line, Reduction reduction = Reduction
 
 inline std::string scenario_of(const Verification& verification) {
   const auto& [setup, model, result] = verification;
-  return write_scenario(setup, *model, result.counterexample, result.finding);
+  return write_scenario(setup, result.counterexample, result.finding);
 }
 
 }  // namespace tacet::check

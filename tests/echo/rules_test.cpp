@@ -6,7 +6,7 @@
 
 #include "tacet/base/detail/describe.hpp"
 #include "tacet/base/detail/wire.hpp"
-#include "tacet/model/findings.hpp"
+#include "tacet/problem/termination/findings.hpp"
 #include "tacet/protocol/termination/echo_deadlock.hpp"
 #include "tacet/protocol/termination/echo_dynamic.hpp"
 #include "tacet/protocol/termination/echo_priority.hpp"

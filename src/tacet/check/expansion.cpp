@@ -134,7 +134,7 @@ void Expansion::finish(FairnessClass fairness) {
   }
   if (layout().drop_ignored) drop_ignored();
   closed_up_ = layout().forever() ? space_->renumber(next) : 0;
-  moves_->add(Space::pack(next, buffer_), fairness);
+  moves_->add(next.most_bytes(), [this](char* at) { return next.pack(at); }, fairness);
   obligations_ += fairness != no_fairness ? 1 : 0;
   if (blame_.verdict != Verdict::ok) moves_->blame_move(blame_.verdict, blame_.why);
 }
@@ -218,7 +218,6 @@ void Expansion::finish_watched(std::string command) {
   }
   for (const std::string& outcome : step->outcomes) step->effects.push_back(rules.reword(outcome));
   std::erase(step->effects, "");
-  step->worded = true;
 }
 
 std::string Expansion::command(std::string_view verb, NodeId node) const {

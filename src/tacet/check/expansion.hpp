@@ -206,7 +206,6 @@ class Expansion {
   bool watched_ = false;
   std::size_t first_move_ = 0;
   std::size_t obligations_ = 0;
-  std::string buffer_;
 
   // Of the move in the making.
   std::vector<const Transition*> taken_;

@@ -16,8 +16,6 @@
 
 namespace tacet::check {
 
-using Setup = Settings;
-
 struct Choice {
   std::string name;
   std::string summary;

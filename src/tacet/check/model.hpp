@@ -42,7 +42,6 @@ struct Step {
   bool stays = false;                 // The message received will arrive again.
   // The lines that a scenario shows under the command.
   std::vector<std::string> effects;
-  bool worded = false;
 };
 
 // Names a move that a fair run cannot put off for ever, such as a delivery on one link. It must be the
@@ -57,8 +56,13 @@ class Moves {
 
   // A move to the state `next`.
   void add(std::string_view next, FairnessClass fairness = no_fairness) {
-    bytes_.append(next);
-    moves_.push_back({static_cast<std::uint32_t>(bytes_.size()), fairness});
+    add(next.size(), [&](char* at) { return at + next.copy(at, next.size()); }, fairness);
+  }
+  // The same, for a state of at most `most` bytes that write(start) puts in place, returning its end.
+  void add(std::size_t most, const auto& write, FairnessClass fairness) {
+    const std::size_t start = moves_.empty() ? 0 : moves_.back().end;
+    if (bytes_.size() < start + most) bytes_.resize(2 * (start + most));
+    moves_.push_back({static_cast<std::uint32_t>(write(&bytes_[start]) - bytes_.data()), fairness});
     if (narrating_) steps_.emplace_back();
   }
 
@@ -103,7 +107,6 @@ class Moves {
   std::uint64_t events() const { return events_; }
   std::uint64_t goals() const { return goals_; }
   void clear() {
-    bytes_.clear();
     moves_.clear();
     steps_.clear();
     postponed_.clear();
@@ -128,9 +131,6 @@ class Moves {
   std::uint64_t events_ = 0;
   std::uint64_t goals_ = 0;
 };
-
-// "0", "1" and so on.
-std::vector<std::string> numbered_names(std::size_t nodes);
 
 // Doubt about a search that found no fault, and the run that shows it, by the index of each move.
 struct Review {

@@ -34,7 +34,6 @@ class Player {
   Player(const Scenario& scenario, const Model& model)
       : scenario_(scenario),
         model_(model),
-        names_(model.node_names()),
         compare_effects_(
             std::ranges::any_of(scenario.lines, [](const auto& line) { return !line.effects.empty(); })) {}
 
@@ -80,7 +79,7 @@ class Player {
     if (found.empty()) return differ(line, "is not possible here; " + possible_commands());
     if (found.size() > 1) return differ(line, "does not say which move; " + possible_commands());
     const std::size_t move = found[0];
-    const Words effects = effects_of(moves_.step(move), names_);
+    const Words& effects = moves_.step(move).effects;
     if (compare_effects_ && !same_lines(effects, line.effects)) {
       differ(line, effects.empty() ? "has no effects" : "has these effects:" + indented(effects));
     }
@@ -118,7 +117,6 @@ class Player {
 
   const Scenario& scenario_;
   const Model& model_;
-  Words names_;
   bool compare_effects_;
   Moves moves_{/*narrating=*/true};
   StateGraph loop_;

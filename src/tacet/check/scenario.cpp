@@ -112,26 +112,14 @@ class Reader {
 
 std::string plain_line(std::string_view line) { return lower(join(words_of(line))); }
 
-Words effects_of(const Step& step, const Words& names) {
-  if (step.worded) return step.effects;
-  Words effects;
-  for (const Transfer& sent : step.sent) {
-    effects.push_back(fmt::format("{} -> {} {}", names[sent.from], names[sent.to], sent.text));
-  }
-  effects.insert(effects.end(), step.outcomes.begin(), step.outcomes.end());
-  return effects;
-}
-
-std::string write_scenario(const Settings& setup, const Model& model, const Run& run,
-                           const Finding& finding) {
+std::string write_scenario(const Settings& setup, const Run& run, const Finding& finding) {
   std::string text = fmt::format("scenario {}\nmodel {}", version, setup.problem);
   for (const auto& [name, value] : setup.values) text += fmt::format(" {}={}", name, value);
   text += "\n\n";
-  const Words names = model.node_names();
   for (std::size_t i = 0; i < run.steps.size(); ++i) {
     if (run.loop == i) text += "\nrepeat  # The steps below lead back here, and so can go on for ever.\n";
     text += run.steps[i].command + '\n';
-    for (const std::string& effect : effects_of(run.steps[i], names)) text += fmt::format("    {}\n", effect);
+    for (const std::string& effect : run.steps[i].effects) text += fmt::format("    {}\n", effect);
   }
   return text + fmt::format("\nverdict {}{}{}\n", name_of(finding.verdict), finding.why.empty() ? "" : "  # ",
                             finding.why);

@@ -34,14 +34,11 @@ struct Scenario {
   std::optional<Verdict> verdict;
 };
 
-std::string write_scenario(const Settings& setup, const Model& model, const Run& run, const Finding& finding);
+std::string write_scenario(const Settings& setup, const Run& run, const Finding& finding);
 
 // Skips whatever comes before the line "scenario 1", so that all that `tacet check` prints can be read back.
 // Throws BadInput, with `source` and the line.
 Scenario read_scenario(std::string_view text, std::string_view source);
-
-// The lines that a scenario shows under a step's command.
-std::vector<std::string> effects_of(const Step& step, const std::vector<std::string>& names);
 
 // Lines are compared in this form, so that case, spacing and comments do not matter.
 std::string plain_line(std::string_view line);

@@ -34,11 +34,6 @@ std::uint32_t read_serial(const char*& at) {
   }
 }
 
-char* write_serial(char* at, const Serial& serial) {
-  std::memcpy(at, serial.code.data(), serial.code.size());
-  return at + serial.code_size;
-}
-
 std::string_view as_text(std::span<const std::byte> bytes) {
   return {reinterpret_cast<const char*>(bytes.data()), bytes.size()};
 }
@@ -196,15 +191,6 @@ void Space::unpack(std::string_view bytes, State& state) const {
   for (const Pieces<Local>& locals : locals_) state.nodes.push_back(locals.by_number[read_serial(at)]);
   state.flight.clear();
   while (at != bytes.data() + bytes.size()) state.flight.push_back(envelopes_.by_number[read_serial(at)]);
-}
-
-std::string_view Space::pack(const State& state, std::string& buffer) {
-  const std::size_t room = (2 + state.nodes.size() + state.flight.size()) * sizeof Serial::code;
-  if (buffer.size() < room) buffer.resize(room);
-  char* at = write_serial(buffer.data(), state.ledger->serial);
-  for (const Local* local : state.nodes) at = write_serial(at, local->serial);
-  for (const Envelope* envelope : state.flight) at = write_serial(at, envelope->serial);
-  return {buffer.data(), at};
 }
 
 StampVisitor Space::collect_stamps(std::uint64_t& stamps) const {

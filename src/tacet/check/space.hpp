@@ -65,8 +65,6 @@ class Space {
   void inspect(const Local& local, const std::function<void(const AnyMachine&, const Site&)>& look);
 
   void unpack(std::string_view bytes, State& state) const;
-  // The result lies in `buffer`.
-  static std::string_view pack(const State& state, std::string& buffer);
 
   // Closes up the values that no stamp has, and returns them as a mask.
   std::uint64_t renumber(State& state);

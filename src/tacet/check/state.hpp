@@ -25,6 +25,12 @@ struct Serial {
   std::uint32_t number = 0;
   std::array<char, 4> code{};
   std::uint8_t code_size = 0;
+
+  char* write(char* at) const {
+    const std::uint8_t size = code_size;
+    std::memcpy(at, code.data(), code.size());
+    return at + size;
+  }
 };
 
 // What a problem keeps beside the machines, as a plain struct of its own. It is all zero at first.
@@ -151,6 +157,15 @@ struct State {
     auto place = flight.end() - 1;
     for (; place != flight.begin() && place[-1]->queue > envelope->queue; --place) *place = place[-1];
     *place = envelope;
+  }
+
+  // As the bytes that Space::unpack() reads.
+  std::size_t most_bytes() const { return (1 + nodes.size() + flight.size()) * sizeof Serial::code; }
+  char* pack(char* at) const {
+    at = ledger->serial.write(at);
+    for (const Local* local : nodes) at = local->serial.write(at);
+    for (const Envelope* envelope : flight) at = envelope->serial.write(at);
+    return at;
   }
 
   // Removes the oldest copy.

@@ -6,17 +6,10 @@
 #include <optional>
 #include <vector>
 
-#include "tacet/model/termination_view.hpp"
-
 namespace tacet::check {
 namespace {
 
 using model::Trace;
-
-Trace::Tone tone_of(std::string_view text) {
-  const std::string_view kind = text.substr(0, text.find(' '));
-  return kind == "basic" ? Trace::Tone::basic : model::tone_of(kind);
-}
 
 class Recorder {
  public:
@@ -63,7 +56,8 @@ class Recorder {
   void finish(const Step& step, std::uint32_t node, std::string_view after) {
     for (const Transfer& sent : step.sent) {
       if (sent.from != node) continue;
-      const Trace::MessageId message = trace_.send(sent.to, sent.text, tone_of(sent.text));
+      const Trace::MessageId message =
+          trace_.send(sent.to, sent.text, model::tone_of(sent.text.substr(0, sent.text.find(' '))));
       if (trace_.steps_left_out == 0) flight_.push_back(message);
     }
     trace_.end_step(model_.view(after, node));

@@ -2,6 +2,11 @@
 
 namespace tacet::model {
 
+Trace::Tone tone_of(std::string_view kind) {
+  using enum Trace::Tone;
+  return kind == "query" ? query : kind == "echo" ? echo : kind == "basic" ? basic : control;
+}
+
 bool Trace::full() const {
   return steps.size() >= step_limit || messages.size() >= message_limit || text_size >= text_limit;
 }

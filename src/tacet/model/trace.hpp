@@ -105,4 +105,7 @@ struct Trace {
   void end_step(View after);
 };
 
+// By the name of a message's kind.
+Trace::Tone tone_of(std::string_view kind);
+
 }  // namespace tacet::model

@@ -6,8 +6,10 @@
 #include "tacet/check/stated.hpp"
 #include "tacet/problem/exclusion/rules.hpp"
 #include "tacet/problem/termination/rules.hpp"
+#include "tacet/protocol/catalogue.hpp"
 #include "tacet/protocol/faulty/exclusion.hpp"
 #include "tacet/protocol/faulty/termination.hpp"
+#include "tacet/protocol/termination/runnable.hpp"
 
 namespace tacet::problem {
 namespace {
@@ -26,10 +28,13 @@ std::vector<AnyAlgorithm> with_ours(std::vector<AnyAlgorithm> own, std::string_v
 const Catalogue& laboratory_algorithms() {
   static const Catalogue all = [] {
     Catalogue ours;
+    for (const std::string_view problem : {"mutex", "termination"}) {
+      for (AnyAlgorithm& algorithm : algorithms_for(problem)) ours.add(std::move(algorithm));
+    }
     const auto add = [&](auto variants) { ours.add(variants); };
-    faulty::for_each_exclusion_machine(add);
-    faulty::for_each_termination_machine(add);
-    AnyAlgorithm automatic = find_named("algorithm", "vector-counter", ours.all());
+    faulty::for_each_lock(add);
+    faulty::for_each_detector(add);
+    AnyAlgorithm automatic = find_named("algorithm", termination::default_detector, ours.all());
     automatic.info.name = "auto";
     automatic.info.summary = "the one that a program gets by default";
     ours.add(std::move(automatic));

@@ -16,7 +16,6 @@ Catalogue& catalogue() {
     const auto add = [&](auto variants) { ours.add(variants); };
     exclusion::for_each_machine(add);
     termination::for_each_machine(add);
-    termination::for_each_model_machine(add);
     return ours;
   }();
   return all;

@@ -6,7 +6,6 @@
 #include <mutex>
 
 #include "tacet/base/crash.hpp"
-#include "tacet/model/termination_view.hpp"
 
 namespace tacet::sim {
 namespace {

@@ -58,7 +58,7 @@ void CheckReport::add(const CheckJob& job, const check::Verification& verificati
   const auto& [setup, model, result] = verification;
   const ExitStatus status = exit_status(result.finding.verdict);
   const check::Run& run = status == success ? result.sample : result.counterexample;
-  const std::string scenario = write_scenario(setup, *model, run, result.finding);
+  const std::string scenario = write_scenario(setup, run, result.finding);
   table_.push_back(job.row(result, output_.format));
   if (output_.format != report::Format::table)
     table_.back().emplace_back("reduced", setup.values != job.setup.values);

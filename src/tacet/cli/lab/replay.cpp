@@ -56,7 +56,7 @@ int run_replay(const Arguments& arguments) {
   }
   const auto model = model_for(scenario.setup, arguments);
   const check::Replay replay = check::replay(scenario, *model);
-  const std::string text = write_scenario(scenario.setup, *model, replay.run, replay.finding);
+  const std::string text = write_scenario(scenario.setup, replay.run, replay.finding);
 
   if (arguments.format == report::Format::table) {
     print(text);

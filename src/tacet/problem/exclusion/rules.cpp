@@ -4,7 +4,7 @@
 
 #include "tacet/base/detail/names.hpp"
 #include "tacet/check/expansion.hpp"
-#include "tacet/model/judge.hpp"
+#include "tacet/problem/judge.hpp"
 #include "tacet/protocol/exclusion/contract.hpp"
 
 namespace tacet::problem {

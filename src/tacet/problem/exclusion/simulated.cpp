@@ -11,7 +11,9 @@ const std::vector<MutexAlgorithm>& mutex_algorithms() {
   static const std::vector<MutexAlgorithm> all = [] {
     std::vector<MutexAlgorithm> algorithms;
     std::vector<Protocol> locks;
-    faulty::for_each_exclusion_machine([&](auto variants) { add_algorithms(locks, variants); });
+    const auto add = [&](auto variants) { add_algorithms(locks, variants); };
+    exclusion::for_each_machine(add);
+    faulty::for_each_lock(add);
     std::ranges::transform(locks, std::back_inserter(algorithms), lock_algorithm);
     for (const faulty::LeaseVariant& variant : faulty::lease_variants())
       algorithms.push_back(lease::simulated(variant));

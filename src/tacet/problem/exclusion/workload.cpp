@@ -4,7 +4,7 @@
 
 #include <numeric>
 
-#include "tacet/model/judge.hpp"
+#include "tacet/problem/judge.hpp"
 #include "tacet/protocol/faulty/quorums.hpp"
 #include "tacet/sim/lee_scheduler.hpp"
 #include "tacet/sim/nemesis.hpp"

@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include "tacet/model/termination_view.hpp"
+#include "tacet/problem/termination/view.hpp"
 
 namespace tacet::problem {
 

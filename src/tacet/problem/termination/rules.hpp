@@ -5,7 +5,7 @@
 // wrong.
 
 #include "tacet/check/expansion.hpp"
-#include "tacet/model/judge.hpp"
+#include "tacet/problem/judge.hpp"
 #include "tacet/protocol/termination/contract.hpp"
 
 namespace tacet::problem {

@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-#include "tacet/model/findings.hpp"
+#include "tacet/problem/termination/findings.hpp"
 #include "tacet/problem/termination/rules.hpp"
 
 namespace tacet::problem {

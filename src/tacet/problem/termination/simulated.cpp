@@ -6,7 +6,9 @@ namespace tacet::sim {
 
 std::vector<TerminationAlgorithm> termination_algorithms() {
   std::vector<TerminationAlgorithm> all;
-  faulty::for_each_termination_machine([&](auto variants) { add_algorithms(all, variants); });
+  const auto add = [&](auto variants) { add_algorithms(all, variants); };
+  termination::for_each_machine(add);
+  faulty::for_each_detector(add);
   for (Protocol& ours : all) ours.trusted = true;
   return all;
 }

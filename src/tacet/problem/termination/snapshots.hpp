@@ -5,7 +5,7 @@
 #include <utility>
 #include <vector>
 
-#include "tacet/model/findings.hpp"
+#include "tacet/problem/termination/findings.hpp"
 
 namespace tacet::sim::detection {
 

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "tacet/model/termination_view.hpp"
+#include "tacet/problem/termination/view.hpp"
 
 namespace tacet::sim::detection {
 

@@ -5,7 +5,7 @@
 
 #include <set>
 
-#include "tacet/model/judge.hpp"
+#include "tacet/problem/judge.hpp"
 #include "tacet/problem/termination/computation.hpp"
 #include "tacet/problem/termination/snapshots.hpp"
 #include "tacet/sim/simulation.hpp"

@@ -13,10 +13,7 @@ class Maekawa1985 : public exclusion::Maekawa {
   void on(const Site& site, NodeId from, const Request& request, Out& out);
 };
 
-// As exclusion::for_each_machine, and then the known-faulty algorithms.
-inline void for_each_exclusion_machine(auto&& visit) {
-  exclusion::for_each_machine(visit);
-  visit(Maekawa1985::variants());
-}
+// As exclusion::for_each_machine, for the known-faulty algorithms.
+inline void for_each_lock(auto&& visit) { visit(Maekawa1985::variants()); }
 
 }  // namespace tacet::faulty

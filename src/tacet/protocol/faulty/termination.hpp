@@ -38,10 +38,8 @@ class EchoDynamicAsPrinted : public termination::EchoDynamic {
   }
 };
 
-// Every machine in termination's catalogue, and then the known-faulty algorithms.
-inline void for_each_termination_machine(auto&& visit) {
-  termination::for_each_machine(visit);
-  termination::for_each_model_machine(visit);
+// As termination::for_each_machine, for the known-faulty algorithms.
+inline void for_each_detector(auto&& visit) {
   visit(termination::EchoTimeAsPrinted::variants());
   visit(termination::EchoPriorityAsPrinted::variants());
   visit(EchoTimeUnrestrained::variants());

@@ -17,7 +17,7 @@
 
 namespace tacet::termination {
 
-// Calls visit(std::span<const Algorithm<M>>) for each machine M that a real program can run.
+// Calls visit(std::span<const Algorithm<M>>) for each machine M.
 inline void for_each_machine(auto&& visit) {
   visit(EchoTime::variants());
   visit(EchoPriority::variants());
@@ -27,24 +27,18 @@ inline void for_each_machine(auto&& visit) {
   visit(DijkstraScholten::variants());
   visit(Credit::variants());
   visit(CreditApart::variants());
-}
-
-// The same for the machines that only the simulator and the checker run.
-inline void for_each_model_machine(auto&& visit) {
   visit(EchoElectFirst::variants());
   visit(EchoDynamic::variants());
   visit(EchoSnapshot::variants());
   visit(EchoDeadlock::variants());
 }
 
-// Every variant of both kinds of machine.
+// Every variant of every machine.
 inline std::vector<Info> catalogue() {
   std::vector<Info> infos;
-  const auto add = [&](auto variants) {
+  for_each_machine([&](auto variants) {
     for (const auto& variant : variants) infos.push_back(variant.info);
-  };
-  for_each_machine(add);
-  for_each_model_machine(add);
+  });
   return infos;
 }
 

@@ -1,4 +1,4 @@
-#include "tacet/model/findings.hpp"
+#include "tacet/problem/termination/findings.hpp"
 
 #include <algorithm>
 

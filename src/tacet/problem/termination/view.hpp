@@ -25,9 +25,4 @@ inline Trace::View termination_view(termination::WaveView wave, Variables variab
   return view;
 }
 
-inline Trace::Tone tone_of(std::string_view kind) {
-  if (kind == "query") return Trace::Tone::query;
-  return kind == "echo" ? Trace::Tone::echo : Trace::Tone::control;
-}
-
 }  // namespace tacet::model
