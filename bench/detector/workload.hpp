@@ -10,7 +10,7 @@
 #include <string_view>
 #include <vector>
 
-#include "tacet/base/random.hpp"
+#include "tacet/base/detail/random.hpp"
 
 namespace bench {
 

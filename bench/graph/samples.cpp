@@ -3,7 +3,7 @@
 #include <fstream>
 #include <map>
 
-#include "tacet/base/random.hpp"
+#include "tacet/base/detail/random.hpp"
 #include "tacet/graph/load.hpp"
 
 namespace tacet::bench {

@@ -7,7 +7,7 @@
 #include <queue>
 #include <utility>
 
-#include "tacet/graph/large.hpp"
+#include "tacet/graph/detail/large.hpp"
 #include "tacet/job/shard.hpp"
 
 namespace tacet::bench {

@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "lock.hpp"
-#include "tacet/base/random.hpp"
+#include "tacet/base/detail/random.hpp"
 
 namespace tacet::bench {
 namespace {

@@ -5,7 +5,7 @@
 #include <deque>
 
 #include "calls.hpp"
-#include "tacet/base/random.hpp"
+#include "tacet/base/detail/random.hpp"
 #include "tacet/mpi.h"
 
 namespace tacet::bench {

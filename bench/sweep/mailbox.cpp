@@ -5,7 +5,7 @@
 #include <map>
 
 #include "calls.hpp"
-#include "tacet/base/random.hpp"
+#include "tacet/base/detail/random.hpp"
 
 namespace tacet::bench {
 namespace {

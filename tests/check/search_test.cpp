@@ -7,7 +7,7 @@
 #include <set>
 #include <stdexcept>
 
-#include "tacet/base/random.hpp"
+#include "tacet/base/detail/random.hpp"
 #include "tacet/check/cycles.hpp"
 
 namespace tacet::check {

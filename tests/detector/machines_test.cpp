@@ -5,8 +5,8 @@
 #include <deque>
 #include <map>
 
+#include "tacet/base/detail/random.hpp"
 #include "tacet/base/error.hpp"
-#include "tacet/base/random.hpp"
 #include "tacet/protocol/termination/credit.hpp"
 #include "tacet/protocol/termination/phases.hpp"
 #include "tacet/protocol/termination/runnable.hpp"

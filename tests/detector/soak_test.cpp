@@ -6,7 +6,7 @@
 #include <deque>
 
 #include "detector/ranks.hpp"
-#include "tacet/base/random.hpp"
+#include "tacet/base/detail/random.hpp"
 
 namespace tacet::testing {
 namespace {

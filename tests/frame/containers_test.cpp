@@ -14,7 +14,7 @@
 #include "tacet/base/detail/describe.hpp"
 #include "tacet/base/detail/wire.hpp"
 #include "tacet/base/error.hpp"
-#include "tacet/machine/types.hpp"
+#include "tacet/machine/detail/types.hpp"
 
 namespace tacet {
 namespace {

@@ -7,9 +7,9 @@
 
 #include "tacet/base/cores.hpp"
 #include "tacet/base/detail/describe.hpp"
+#include "tacet/base/detail/random.hpp"
 #include "tacet/base/detail/wire.hpp"
 #include "tacet/base/error.hpp"
-#include "tacet/base/random.hpp"
 
 namespace tacet {
 namespace {

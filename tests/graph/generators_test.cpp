@@ -5,7 +5,7 @@
 #include <algorithm>
 
 #include "graph/support.hpp"
-#include "tacet/base/random.hpp"
+#include "tacet/base/detail/random.hpp"
 #include "tacet/graph/builder.hpp"
 #include "tacet/graph/shape.hpp"
 

@@ -5,8 +5,8 @@
 #include <cmath>
 #include <numeric>
 
+#include "tacet/base/detail/random.hpp"
 #include "tacet/base/error.hpp"
-#include "tacet/base/random.hpp"
 #include "tacet/graph/builder.hpp"
 #include "tacet/graph/generators.hpp"
 #include "tacet/graph/shape.hpp"

@@ -16,7 +16,7 @@
 #include <vector>
 
 #include "lock_faults/history.hpp"
-#include "tacet/base/random.hpp"
+#include "tacet/base/detail/random.hpp"
 
 namespace tacet::lock_faults {
 namespace {

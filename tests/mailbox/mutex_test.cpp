@@ -7,8 +7,8 @@
 #include <vector>
 
 #include "mailbox/ranks.hpp"
+#include "tacet/base/detail/random.hpp"
 #include "tacet/base/error.hpp"
-#include "tacet/base/random.hpp"
 #include "tacet/protocol/exclusion/catalogue.hpp"
 #include "tacet/protocol/quorum/quorums.hpp"
 #include "tacet/runtime/mailbox.hpp"

@@ -6,8 +6,8 @@
 #include <future>
 
 #include "mailbox/ranks.hpp"
+#include "tacet/base/detail/random.hpp"
 #include "tacet/base/error.hpp"
-#include "tacet/base/random.hpp"
 #include "tacet/runtime/mailbox.hpp"
 
 namespace tacet::test {

@@ -2,8 +2,8 @@
 
 #include <gmock/gmock.h>
 
+#include "tacet/base/detail/random.hpp"
 #include "tacet/base/error.hpp"
-#include "tacet/base/random.hpp"
 #include "tacet/net/address.hpp"
 
 namespace tacet::net {

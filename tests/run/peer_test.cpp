@@ -4,7 +4,7 @@
 
 #include "run/machines.hpp"
 #include "run/processes.hpp"
-#include "tacet/base/random.hpp"
+#include "tacet/base/detail/random.hpp"
 #include "tacet/net/key.hpp"
 #include "tacet/protocol/catalogue.hpp"
 

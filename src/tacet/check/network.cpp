@@ -2,7 +2,7 @@
 
 #include <cstdlib>
 
-#include "tacet/base/random.hpp"
+#include "tacet/base/detail/random.hpp"
 #include "tacet/check/expansion.hpp"
 #include "tacet/check/local_analysis.hpp"
 

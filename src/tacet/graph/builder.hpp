@@ -3,8 +3,8 @@
 #include <cstdint>
 #include <vector>
 
+#include "tacet/graph/detail/large.hpp"
 #include "tacet/graph/graph.hpp"
-#include "tacet/graph/large.hpp"
 
 namespace tacet::graph {
 

@@ -6,8 +6,8 @@
 #include <utility>
 #include <vector>
 
+#include "tacet/base/detail/random.hpp"
 #include "tacet/base/error.hpp"
-#include "tacet/base/random.hpp"
 #include "tacet/graph/builder.hpp"
 #include "tacet/graph/disjoint_sets.hpp"
 

@@ -1,4 +1,4 @@
-#include "tacet/graph/large.hpp"
+#include "tacet/graph/detail/large.hpp"
 
 #include <sys/mman.h>
 

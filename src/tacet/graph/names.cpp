@@ -3,7 +3,7 @@
 #include <charconv>
 #include <memory>
 
-#include "tacet/graph/large.hpp"
+#include "tacet/graph/detail/large.hpp"
 
 namespace tacet::graph {
 

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <bit>
 
-#include "tacet/graph/large.hpp"
+#include "tacet/graph/detail/large.hpp"
 
 namespace tacet::job {
 namespace {

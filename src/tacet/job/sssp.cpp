@@ -6,7 +6,7 @@
 #include <thread>
 
 #include "tacet/base/error.hpp"
-#include "tacet/graph/large.hpp"
+#include "tacet/graph/detail/large.hpp"
 #include "tacet/graph/shape.hpp"
 #include "tacet/job/frontier.hpp"
 #include "tacet/job/shard.hpp"

@@ -1,4 +1,4 @@
-#include "tacet/machine/catalogue.hpp"
+#include "tacet/machine/detail/catalogue.hpp"
 
 #include <algorithm>
 #include <iterator>

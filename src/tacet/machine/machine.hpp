@@ -34,7 +34,7 @@
 #include <vector>
 
 #include "tacet/base/error.hpp"
-#include "tacet/machine/types.hpp"
+#include "tacet/machine/detail/types.hpp"
 
 namespace tacet {
 

@@ -4,8 +4,8 @@
 #include <list>
 #include <utility>
 
+#include "tacet/base/detail/random.hpp"
 #include "tacet/base/error.hpp"
-#include "tacet/base/random.hpp"
 #include "tacet/net/session.hpp"
 
 namespace tacet::net {

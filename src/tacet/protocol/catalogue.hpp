@@ -2,7 +2,7 @@
 
 // The algorithms that Mutex, Detector and Peer know by name.
 
-#include "tacet/machine/catalogue.hpp"
+#include "tacet/machine/detail/catalogue.hpp"
 
 namespace tacet {
 

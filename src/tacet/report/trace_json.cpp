@@ -1,6 +1,6 @@
 #include <array>
 
-#include "tacet/machine/types.hpp"
+#include "tacet/machine/detail/types.hpp"
 #include "tacet/report/trace_formats.hpp"
 
 namespace tacet::report {

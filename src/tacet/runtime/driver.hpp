@@ -6,7 +6,7 @@
 #include <chrono>
 #include <functional>
 
-#include "tacet/machine/catalogue.hpp"
+#include "tacet/machine/detail/catalogue.hpp"
 
 namespace tacet::runtime {
 

@@ -8,8 +8,8 @@
 #include <thread>
 
 #include "tacet/base/detail/names.hpp"
+#include "tacet/base/detail/random.hpp"
 #include "tacet/base/error.hpp"
-#include "tacet/base/random.hpp"
 #include "tacet/protocol/catalogue.hpp"
 #include "tacet/protocol/exclusion/contract.hpp"
 #include "tacet/protocol/exclusion/timed_lock.hpp"

@@ -3,7 +3,7 @@
 #include <set>
 #include <utility>
 
-#include "tacet/base/random.hpp"
+#include "tacet/base/detail/random.hpp"
 #include "tacet/protocol/quorum/quorums.hpp"
 #include "tacet/runtime/detail/any_runner.hpp"
 #include "tacet/runtime/driver.hpp"

@@ -6,9 +6,9 @@
 #include <span>
 #include <vector>
 
-#include "tacet/base/random.hpp"
+#include "tacet/base/detail/random.hpp"
 #include "tacet/graph/graph.hpp"
-#include "tacet/machine/types.hpp"
+#include "tacet/machine/detail/types.hpp"
 
 namespace tacet::sim {
 

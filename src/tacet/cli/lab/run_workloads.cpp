@@ -7,7 +7,7 @@
 #include <set>
 #include <thread>
 
-#include "tacet/base/random.hpp"
+#include "tacet/base/detail/random.hpp"
 #include "tacet/runtime/detector.hpp"
 #include "tacet/runtime/mutex.hpp"
 

@@ -1,6 +1,6 @@
 // METIS: "N M [FORMAT [CONSTRAINTS]]", then one line of neighbours for each node. An empty line is a node
 // without neighbours.
-#include "tacet/base/random.hpp"
+#include "tacet/base/detail/random.hpp"
 #include "tacet/graph/read/formats.hpp"
 #include "tacet/graph/read/rows.hpp"
 

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <functional>
 
-#include "tacet/graph/large.hpp"
+#include "tacet/graph/detail/large.hpp"
 #include "tacet/graph/read/text.hpp"
 
 namespace tacet::graph {

@@ -6,7 +6,7 @@
 #include <functional>
 #include <memory>
 
-#include "tacet/machine/catalogue.hpp"
+#include "tacet/machine/detail/catalogue.hpp"
 #include "tacet/machine/detail/settings.hpp"
 
 namespace tacet {

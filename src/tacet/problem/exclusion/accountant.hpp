@@ -4,7 +4,7 @@
 #include <optional>
 #include <vector>
 
-#include "tacet/machine/types.hpp"
+#include "tacet/machine/detail/types.hpp"
 
 namespace tacet::sim {
 

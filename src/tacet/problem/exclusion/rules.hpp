@@ -3,7 +3,7 @@
 // Mutual exclusion for the checker: nodes ask for the lock and leave it, at any time.
 
 #include "tacet/check/family.hpp"
-#include "tacet/machine/catalogue.hpp"
+#include "tacet/machine/detail/catalogue.hpp"
 
 namespace tacet::problem {
 

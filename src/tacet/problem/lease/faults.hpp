@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "tacet/base/random.hpp"
+#include "tacet/base/detail/random.hpp"
 
 namespace tacet::sim {
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "tacet/base/random.hpp"
+#include "tacet/base/detail/random.hpp"
 #include "tacet/problem/lease/faults.hpp"
 #include "tacet/problem/lease/host.hpp"
 #include "tacet/sim/simulation.hpp"

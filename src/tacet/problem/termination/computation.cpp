@@ -7,7 +7,7 @@
 #include <limits>
 #include <utility>
 
-#include "tacet/graph/large.hpp"
+#include "tacet/graph/detail/large.hpp"
 
 namespace tacet::sim::detection {
 namespace {

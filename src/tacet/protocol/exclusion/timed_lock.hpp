@@ -1,6 +1,6 @@
 #pragma once
 
-#include "tacet/machine/catalogue.hpp"
+#include "tacet/machine/detail/catalogue.hpp"
 
 namespace tacet::exclusion {
 

@@ -15,7 +15,7 @@
 
 #include <deque>
 
-#include "tacet/machine/catalogue.hpp"
+#include "tacet/machine/detail/catalogue.hpp"
 #include "tacet/protocol/peer/messages.hpp"
 #include "tacet/protocol/termination/contract.hpp"
 

@@ -6,7 +6,7 @@
 #include <string_view>
 #include <vector>
 
-#include "tacet/machine/types.hpp"
+#include "tacet/machine/detail/types.hpp"
 
 namespace tacet::quorum {
 

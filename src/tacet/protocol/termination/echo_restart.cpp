@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "tacet/base/detail/random.hpp"
 #include "tacet/base/error.hpp"
-#include "tacet/base/random.hpp"
 #include "tacet/protocol/termination/echo_time_variants.hpp"
 
 namespace tacet::termination {

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cstdint>
 
-#include "tacet/machine/types.hpp"
+#include "tacet/machine/detail/types.hpp"
 
 namespace tacet::termination {
 

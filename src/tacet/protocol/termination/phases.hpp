@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "tacet/machine/catalogue.hpp"
+#include "tacet/machine/detail/catalogue.hpp"
 #include "tacet/protocol/termination/detail/worker.hpp"
 #include "tacet/protocol/termination/stall_probe.hpp"
 #include "tacet/protocol/termination/vector_counter.hpp"

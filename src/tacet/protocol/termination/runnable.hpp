@@ -2,7 +2,7 @@
 
 // The detectors that can watch a program's own messages.
 
-#include "tacet/machine/catalogue.hpp"
+#include "tacet/machine/detail/catalogue.hpp"
 
 namespace tacet::termination {
 

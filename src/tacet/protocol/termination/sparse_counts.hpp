@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <vector>
 
-#include "tacet/machine/types.hpp"
+#include "tacet/machine/detail/types.hpp"
 
 namespace tacet::termination {
 

@@ -4,8 +4,8 @@
 #include <string>
 #include <string_view>
 
-#include "tacet/base/random.hpp"
-#include "tacet/machine/types.hpp"
+#include "tacet/base/detail/random.hpp"
+#include "tacet/machine/detail/types.hpp"
 
 namespace tacet::sim {
 

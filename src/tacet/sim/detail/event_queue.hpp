@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "tacet/base/error.hpp"
-#include "tacet/graph/large.hpp"
+#include "tacet/graph/detail/large.hpp"
 #include "tacet/sim/detail/timetable.hpp"
 
 namespace tacet::sim {

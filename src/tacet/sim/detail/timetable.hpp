@@ -7,7 +7,7 @@
 #include <map>
 #include <vector>
 
-#include "tacet/machine/types.hpp"
+#include "tacet/machine/detail/types.hpp"
 
 namespace tacet::sim {
 

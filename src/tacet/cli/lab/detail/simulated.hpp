@@ -2,11 +2,12 @@
 
 // The command `sim`, and what it compiles for each of a user's machines.
 
-#include "tacet/cli/command.hpp"
 #include "tacet/machine/detail/any_problem.hpp"
 #include "tacet/sim/detail/nodes.hpp"
 
 namespace tacet::cli {
+
+struct Command;
 
 // A user's locks and detectors.
 struct Simulated {
