@@ -1,5 +1,6 @@
 tacet_test(runner SOURCES runner_test.cpp LIBRARIES tacet::tacet LABELS threads)
-tacet_test(peer SOURCES peer_test.cpp processes.cpp LIBRARIES tacet::tcp tacet::net LABELS threads)
+tacet_test(peer SOURCES peer_test.cpp roll_call_test.cpp processes.cpp LIBRARIES tacet::tcp tacet::net LABELS threads)
+tacet_script_test(peer_checked checked.sh)
 
 add_executable(run_protocols protocols.cpp)
 target_include_directories(run_protocols PRIVATE ${PROJECT_SOURCE_DIR}/tests)

@@ -53,17 +53,23 @@ class Process {
   using Input = std::variant<Send, Join, Connect, Disconnect, Break, Idle, Start, Wake, Leave, Kill>;
   using Out = tacet::Out<Message>;
 
-  // The last `newcomers` nodes are not founders. The graph's other links are up at first.
-  Process(const AnyAlgorithm& detector, const Site& site, NodeId newcomers)
+  struct Options {
+    // The last so many nodes are not founders. The graph's links between founders are up at first.
+    NodeId newcomers = 0;
+    bool calls_roll = true;
+  };
+
+  Process(const AnyAlgorithm& detector, const Site& site, Options options)
       : codec_(&detector.type->messages),
-        founder_(site.self + newcomers < site.size),
+        founder_(site.self + options.newcomers < site.size),
+        calls_roll_(options.calls_roll),
         member_(founder_),
-        layer_(detector, site, 0, founder_, first_links(site, newcomers)) {
-    for (const peer::Identity peer : first_links(site, newcomers)) up_.insert(peer.id);
+        layer_(detector, site, 0, founder_, first_links(site, options.newcomers)) {
+    for (const peer::Identity peer : first_links(site, options.newcomers)) up_.insert(peer.id);
     unbroken_ = up_;
   }
 
-  static void define(Problem<Process>& problem);
+  static Options define(Problem<Process>& problem);
 
   void on_start(const Site& site, Out& out) { step(site, {.kind = Event::Kind::start}, out); }
   void on_timer(const Site& site, TimerId id, Out& out) { step(site, Event::timeout(id), out); }
@@ -111,6 +117,7 @@ class Process {
     if (up_.erase(from) > 0) give(site, peer::LinkDown{from, "it hung up"}, out);
   }
 
+  bool finished() const { return !running() && calling_ == no_node; }
   std::string describe(const Message& message) const {
     const auto* frame = std::get_if<Frame>(&message);
     if (frame == nullptr) return tacet::describe(message);
@@ -130,9 +137,12 @@ class Process {
 
   bool running() const { return !dead_ && !layer_.ended(); }
   bool has_verdict() const { return layer_.stage() == Stage::terminated; }
+  bool announced() const { return has_verdict() || layer_.stage() == Stage::stopped; }
   void offer(const Site& site, Inputs<Process>& next) const;
-  static bool verdict_is_true(const World<Process>& world);
+  static bool all_done(const World<Process>& world);
+  static bool split(const World<Process>& world, NodeId self);
   static bool failure_has_a_cause(const World<Process>& world);
+  static bool announcement_is_true(const World<Process>& world);
 
   void bring_up(const Site& site, NodeId peer, Out& out) {
     member_ = true;
@@ -145,6 +155,7 @@ class Process {
 
   const Codec* codec_;
   bool founder_;
+  bool calls_roll_;
   // It answers calls.
   bool member_;
   bool dead_ = false;
@@ -168,7 +179,12 @@ void Process::step(const Site& site, const Event& event, Out& out) {
   if (!running()) return;
   Layer::Out did;
   handle(layer_, site, event, did);
-  for (const auto& [to, message] : did.sends) {
+  for (auto& [to, message] : did.sends) {
+    if (auto* report = std::get_if<peer::Report>(&message)) {
+      if (!calls_roll_) continue;
+      // No rule reads these, and they would multiply the states.
+      report->initiator = report->parent = report->informant = no_node;
+    }
     if (up_.contains(to)) out.send(to, Frame{message});
   }
   out.relay_timers(did);
@@ -212,8 +228,7 @@ void Process::offer(const Site& site, Inputs<Process>& next) const {
 }
 
 // No peer has work, even a dead one, and each message was delivered or reported lost.
-bool Process::verdict_is_true(const World<Process>& world) {
-  if (!world.any(&Process::has_verdict)) return true;
+bool Process::all_done(const World<Process>& world) {
   std::int32_t unaccounted = 0;
   std::int32_t in_doubt = 0;
   for (NodeId node = 0; node < world.size(); ++node) {
@@ -224,17 +239,9 @@ bool Process::verdict_is_true(const World<Process>& world) {
   return unaccounted >= 0 && unaccounted <= in_doubt;
 }
 
-// No founder fails while links that have never broken tie together all the peers that anyone has heard of.
-bool Process::failure_has_a_cause(const World<Process>& world) {
-  std::vector<NodeId> tied;
-  for (NodeId node = 0; node < world.size() && tied.empty(); ++node) {
-    if (world[node].founder_ && world[node].layer_.stage() == Stage::failed) tied.push_back(node);
-  }
-  if (tied.empty()) return true;
-  if (!world[tied[0]].layer_.tolerates_failed_links())
-    return world.any([](const Process& process) {
-      return process.unbroken_.size() < process.layer_.acquaintances().known.size();
-    });
+// Whether some peer that anyone has heard of is not tied to `self` by links that have never broken.
+bool Process::split(const World<Process>& world, NodeId self) {
+  std::vector<NodeId> tied{self};
   for (std::size_t next = 0; next < tied.size(); ++next) {
     for (const NodeId peer : world[tied[next]].unbroken_) {
       if (world[peer].unbroken_.contains(tied[next]) && std::ranges::count(tied, peer) == 0)
@@ -250,7 +257,26 @@ bool Process::failure_has_a_cause(const World<Process>& world) {
   return false;
 }
 
-void Process::define(Problem<Process>& problem) {
+bool Process::announcement_is_true(const World<Process>& world) {
+  for (NodeId node = 0; node < world.size(); ++node) {
+    if (world[node].announced() && !all_done(world) && !split(world, node)) return false;
+  }
+  return true;
+}
+
+// A newcomer may also fail by coming too late.
+bool Process::failure_has_a_cause(const World<Process>& world) {
+  const auto lost_a_link = [](const Process& process) {
+    return process.unbroken_.size() < process.layer_.acquaintances().known.size();
+  };
+  for (NodeId node = 0; node < world.size(); ++node) {
+    if (!world[node].founder_ || world[node].layer_.stage() != Stage::failed) continue;
+    return world[node].layer_.tolerates_failed_links() ? split(world, node) : world.any(lost_a_link);
+  }
+  return true;
+}
+
+Process::Options Process::define(Problem<Process>& problem) {
   problem.name("peer", "A detector between Peers, on connections whose two ends come and go apart");
   problem.topology("ring");
   problem.limit<Send>(problem.setting("basic", 1, "How many basic messages are sent"));
@@ -261,11 +287,19 @@ void Process::define(Problem<Process>& problem) {
   problem.limit<Leave>(problem.setting("leaves", 0, "How many peers leave"));
   problem.limit<Kill>(problem.setting("kills", 0, "How many peers are killed"));
   problem.inputs(&Process::offer);
-  problem.always("a verdict is true", verdict_is_true);
+  const Options options{
+      problem.setting("newcomers", 0, "How many of the nodes, the last ones, may join later"),
+      !problem.flag("no-roll-call", "Stop where the detector announces, which leaves far fewer states")};
+  problem.always("a verdict is true", [](const World<Process>& world) {
+    return !world.any(&Process::has_verdict) || all_done(world);
+  });
+  problem.always("the detector is right unless the network has split", announcement_is_true);
   problem.always("a failure has a cause", failure_has_a_cause);
-  problem.eventually("each peer ends",
-                     [](const Process& process) { return !process.member_ || !process.running(); });
-  problem.sometimes("a verdict", &Process::has_verdict);
+  problem.eventually("each peer ends", [](const Process& process) {
+    return !process.member_ || !process.running() || (!process.calls_roll_ && process.announced());
+  });
+  problem.sometimes("a verdict", options.calls_roll ? &Process::has_verdict : &Process::announced);
+  return options;
 }
 
 }  // namespace
@@ -277,36 +311,37 @@ void add_peer(Problems& all) {
   std::ranges::stable_partition(
       detectors, [](const AnyAlgorithm& detector) { return detector.info.tolerates.new_links; });
 
-  const auto define = [](AnyProblem& outline, const Settings* settings, NodeId& newcomers) {
+  const auto define = [](AnyProblem& outline, const Settings* settings, Process::Options& options) {
     Specification specification;
     Problem<Process> problem(outline, specification, settings);
-    newcomers = problem.setting("newcomers", 0, "How many of the nodes, the last ones, may join later");
-    Process::define(problem);
+    options = Process::define(problem);
     return specification;
   };
   AnyProblem outline{
       .examples =
-          "  tacet check peer --nodes 2 --newcomers 1 --wakes 1 --breaks 1\n"
+          "  tacet check peer --graph path:3 --newcomers 1 --wakes 1\n"
+          "  tacet check peer --graph ring:3 --breaks 1 --no-roll-call\n"
           "  tacet sim peer --nodes 8 --newcomers 2 --basic 20 --breaks 2 --connects 2 --leaves 1\n",
       .algorithms = infos_of(detectors),
       .shows_stamps = false};
-  NodeId unused = 0;
+  Process::Options unused;
   define(outline, nullptr, unused);
   for (Info& info : outline.algorithms) info.needs = {.links = true, .size = true, .fifo = true};
   outline.specify = [detectors, define, infos = outline.algorithms](const Settings& settings) {
     const std::size_t chosen = index_of_name("algorithm", settings.text("algorithm"), detectors);
     const AnyAlgorithm& detector = detectors[chosen];
     AnyProblem known;
-    NodeId newcomers = 0;
-    Specification specification = define(known, &settings, newcomers);
-    if (newcomers > 0 && !detector.info.tolerates.new_links)
+    Process::Options options;
+    Specification specification = define(known, &settings, options);
+    if (options.newcomers > 0 && !detector.info.tolerates.new_links)
       throw UsageError(std::string(detector.info.name) + " does not tolerate newcomers");
     specification.algorithm = {infos[chosen], &detail::Erased<Process>::type_of(),
-                               [detector, newcomers](const Site& site) {
-                                 if (newcomers >= site.size)
+                               [detector, options](const Site& site) {
+                                 if (options.newcomers >= site.size)
                                    throw UsageError("at least one node must be a founder");
-                                 return erase(Process(detector, site, newcomers));
+                                 return erase(Process(detector, site, options));
                                }};
+    specification.finished = [](AnyRef process) { return process.as<Process>().finished(); };
     return specification;
   };
   all.stated.push_back(std::move(outline));
