@@ -7,6 +7,7 @@ endfunction()
 
 tacet_example(hello_mailbox.cpp tacet::tacet)
 tacet_example(hello_mutex.cpp tacet::tacet)
+tacet_example(hello_runner.cpp tacet::tacet)
 tacet_example(hello_hosts.cpp tacet::tcp)
 tacet_example(hello_lock.cpp tacet::lock)
 tacet_example(lock_member.cpp tacet::lock)

@@ -6,8 +6,8 @@
 //
 // Off loopback, set KEY_FILE to a file from `tacet keygen`.
 
+#include <cstdio>
 #include <cstdlib>
-#include <iostream>
 #include <optional>
 #include <random>
 #include <tacet/runtime/peer.hpp>
@@ -38,9 +38,8 @@ void work(const tacet::PeerOptions& options, std::optional<NodeId> cut) {
   peer->wait();
 
   const tacet::SpanningTree tree = peer->tree();
-  std::cout << "all " + std::to_string(tree.parents.size()) + " peers are done; the leader is " +
-                   std::to_string(tree.leader) + "; peer " + std::to_string(peer->id()) + " did " +
-                   std::to_string(steps) + " steps\n";
+  std::printf("all %zu peers are done\n", tree.parents.size());
+  std::printf("peer %u did %d steps, and its leader is %u\n", peer->id(), steps, tree.leader);
 }
 
 int main(int argc, char** argv) try {
@@ -63,9 +62,9 @@ int main(int argc, char** argv) try {
   }
   work(options, cut);
 } catch (const tacet::PeerError& error) {
-  std::cerr << "no verdict: " << error.what() << '\n';
+  std::fprintf(stderr, "no verdict: %s\n", error.what());
   return 3;
 } catch (const std::exception& error) {
-  std::cerr << error.what() << '\n';
+  std::fprintf(stderr, "%s\n", error.what());
   return 2;
 }

@@ -170,6 +170,35 @@ TEST_F(MeshTest, BothEndsNameTheKeyIfItDiffersOrOneHasNone) {
   }
 }
 
+TEST_F(MeshTest, GuestsInviteEachOtherAndCloseAfterWhatIsQueued) {
+  const auto guest = [&](PeerId place) {
+    MeshOptions open = options(place);
+    open.members.clear();
+    open.self.reset();
+    open.admit_guests = true;
+    return open;
+  };
+  Host caller(loop, guest(0));
+  Host called(loop, guest(1));
+  const PeerId unanswered = caller.mesh.invite(members[2]);
+  const PeerId answered = caller.mesh.invite(members[1]);
+  ASSERT_TRUE(run_until([&] { return caller.ups == 1 && called.ups == 1; }));
+  EXPECT_FALSE(caller.mesh.is_up(unanswered));
+  {
+    const Loop::Turn turn(loop);
+    caller.mesh.close(unanswered);
+    caller.mesh.send(answered, note);
+    caller.mesh.close(answered);
+  }
+  ASSERT_TRUE(run_until([&] { return caller.downs.size() == 1 && called.downs.size() == 1; }));
+  EXPECT_THAT(called.frames[0], testing::ElementsAre(note));
+
+  const Host late(loop, guest(2));
+  for (const auto end = std::chrono::steady_clock::now() + 100ms; std::chrono::steady_clock::now() < end;)
+    loop.run_one(10ms);
+  EXPECT_EQ(caller.ups, 1) << "neither is dialled again";
+}
+
 TEST_F(MeshTest, StaysOnLoopbackWithoutAKey) {
   MeshOptions keyless = options(0);  // The first member dials nobody.
   keyless.key.reset();

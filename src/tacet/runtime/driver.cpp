@@ -29,13 +29,13 @@ void Driver::step(const Event& event) {
   while (out_.stored && machine_.type().handlers.stored) apply({.kind = Event::Kind::stored});
 }
 
-std::optional<Seconds> Driver::next_timer() const {
-  const std::optional<TimerId> first = first_timer();
+std::optional<Seconds> Driver::next_timer(std::uint32_t among) const {
+  const std::optional<TimerId> first = first_timer(among);
   return first ? std::optional(due_[*first]) : std::nullopt;
 }
 
-std::optional<TimerId> Driver::due_timer() const {
-  const std::optional<TimerId> first = first_timer();
+std::optional<TimerId> Driver::due_timer(std::uint32_t among) const {
+  const std::optional<TimerId> first = first_timer(among);
   return first && due_[*first] <= clock_.now() ? first : std::nullopt;
 }
 
@@ -61,10 +61,11 @@ bool Driver::change_link(NodeId peer, bool up) {
   return true;
 }
 
-std::optional<TimerId> Driver::first_timer() const {
+std::optional<TimerId> Driver::first_timer(std::uint32_t among) const {
   std::optional<TimerId> first;
-  for (TimerId id = 0; (timers_set_ >> id) != 0; ++id) {
-    if (((timers_set_ >> id) & 1U) != 0 && (!first || due_[id] < due_[*first])) first = id;
+  among &= timers_set_;
+  for (TimerId id = 0; (among >> id) != 0; ++id) {
+    if (((among >> id) & 1U) != 0 && (!first || due_[id] < due_[*first])) first = id;
   }
   return first;
 }

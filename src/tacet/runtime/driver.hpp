@@ -58,10 +58,10 @@ class Driver {
   // Any event. One about a link first changes the neighbours, and is dropped if it changes nothing.
   void step(const Event& event);
 
-  // When the first timer is due, by the clock. Empty if none is set.
-  std::optional<Seconds> next_timer() const;
+  // When the first timer is due, by the clock. Empty if none is set. `among` has a bit for each that counts.
+  std::optional<Seconds> next_timer(std::uint32_t among = ~0U) const;
   // The first timer, if its time has come. Fire it with step(Event::timeout(id)).
-  std::optional<TimerId> due_timer() const;
+  std::optional<TimerId> due_timer(std::uint32_t among = ~0U) const;
 
   const AnyMachine& machine() const { return machine_; }
   const Site& site() const { return site_; }
@@ -72,7 +72,7 @@ class Driver {
  private:
   const Site& update_site();
   bool change_link(NodeId peer, bool up);
-  std::optional<TimerId> first_timer() const;
+  std::optional<TimerId> first_timer(std::uint32_t among) const;
   void apply(const Event& event);
 
   Needs needs_;

@@ -101,7 +101,7 @@ class AnyRunner::State {
   void send(NodeId to, std::span<const std::byte> message);
   void step(const Event& event);
   void halt(const std::string& violation);
-  bool takes_timers() const;
+  std::uint32_t timers_taken() const;
   bool deliver_arrivals();
   bool deliver(const Arrival& arrival);
   bool take_input();
@@ -206,20 +206,26 @@ void AnyRunner::State::halt(const std::string& violation) {
 
 void AnyRunner::State::give(AnyRef input) { step({.kind = Event::Kind::input, .input = input}); }
 
-bool AnyRunner::State::takes_timers() const {
-  return !halted_ && (!specification_.takes_timer || specification_.takes_timer(machine().value(), 0));
+// A bit for each timer that may fire now.
+std::uint32_t AnyRunner::State::timers_taken() const {
+  if (halted_) return 0;
+  std::uint32_t taken = ~0U;
+  for (TimerId id = 0; specification_.takes_timer && id < max_timers; ++id) {
+    if (!specification_.takes_timer(machine().value(), id)) taken &= ~(1U << id);
+  }
+  return taken;
 }
 
 bool AnyRunner::State::work() {
   bool worked = deliver_arrivals();
   worked = take_input() || worked;
-  if (const std::optional<TimerId> timer = driver_.due_timer(); timer && takes_timers()) {
+  if (const std::optional<TimerId> timer = driver_.due_timer(timers_taken())) {
     step(Event::timeout(*timer));
     worked = true;
   }
   // The hold outlives the step of the last timer, which it permits.
   if (worked) return true;
-  if (!driver_.next_timer() || !takes_timers()) {
+  if (!driver_.next_timer(timers_taken())) {
     timer_hold_.reset();
   } else if (!timer_hold_) {
     timer_hold_ = mailbox_.hold("a timer");
