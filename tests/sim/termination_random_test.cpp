@@ -10,8 +10,10 @@
 #include "sim/termination_support.hpp"
 #include "tacet/base/detail/names.hpp"
 #include "tacet/problem/termination/options.hpp"
+#include "tacet/protocol/catalogue.hpp"
 #include "tacet/protocol/termination/catalogue.hpp"
 #include "tacet/sim/detail/nodes.hpp"
+#include "tacet/sim/simulation.hpp"
 
 namespace tacet::sim {
 namespace {
@@ -125,6 +127,35 @@ TEST(RandomRunsOfBrokenProtocols, FindAnEarlyVerdict) {
   TerminationAlgorithm counterless = detector("echo-synchronous");
   counterless.info.needs.synchronous = false;
   EXPECT_GT(survey(counterless, 500).result.false_terminations, 0);
+}
+
+// Its tag is sometimes too long to travel in an event.
+struct TaggingEcho : termination::EchoTime {
+  using Tag = std::vector<NodeId>;
+  Tag sent(const termination::Site& site, NodeId to, Out& out) {
+    EchoTime::sent(site, to, out);
+    return Tag(std::size_t{5} * site.self, to);
+  }
+  void received(const termination::Site& site, NodeId from, const Tag& tag, Out& out) {
+    ensure(tag == Tag(std::size_t{5} * from, site.self), "a tag arrives as it was sent");
+    EchoTime::received(site, from, {}, out);
+  }
+};
+
+TEST(RandomRunsOfOwnProtocols, CarryTagsOfAnyLength) {
+  const Protocol tagging = protocol_of<TaggingEcho>({.name = "tagging", .needs = {.links = true}},
+                                                    [](const Site&) { return TaggingEcho(); });
+  EXPECT_EQ(first_failure(survey(tagging, 100).result), "");
+}
+
+TEST(RandomRunsOfErasedProtocols, EqualThoseOfTheTypedOnes) {
+  for (const AnyAlgorithm& erased : algorithms_for("termination")) {
+    const TerminationResult result = survey(protocol_of(erased), 10).result;
+    const TerminationResult expected = survey(detector(erased.info.name), 10).result;
+    EXPECT_EQ(first_failure(result), "") << erased.info.name;
+    EXPECT_EQ(result.by_type, expected.by_type) << erased.info.name;
+    EXPECT_EQ(result.detection_delay.mean(), expected.detection_delay.mean()) << erased.info.name;
+  }
 }
 
 struct RepeatingEcho : termination::EchoTime {

@@ -83,8 +83,16 @@ Ticks Delay::to_ticks(double units) const {
 
 Ticks Delay::draw_exponential(Random& random) const {
   const double above_zero = 1 - random.fraction();
-  return std::max<Ticks>(
-      1, static_cast<Ticks>(std::llround(-std::log(above_zero) * static_cast<double>(mean_))));
+  // Rounded without a call.
+  const auto halves = static_cast<std::int64_t>(-2 * std::log(above_zero) * static_cast<double>(mean_));
+  return std::max<Ticks>(1, (halves + 1) / 2);
+}
+
+void Delay::draw_many(Random& random, std::span<std::uint32_t> delays) const {
+  // The copy stays in a register.
+  Random own = random;
+  for (std::uint32_t& delay : delays) delay = static_cast<std::uint32_t>(draw(own));
+  random = own;
 }
 
 }  // namespace tacet::sim

@@ -10,7 +10,6 @@ struct Driven<AnyMachine> {
   struct Out : AnyOut {
     OwnMessages own = OwnMessages::at_once;
   };
-  struct Status {};
 
   static void step(AnyMachine& machine, const Site& site, const Event& event, Out& out) {
     machine.step(site, event, out, out.own);
@@ -31,10 +30,6 @@ struct Driven<AnyMachine> {
   }
   static bool speaks(const Out& /*out*/) { return true; }
   static AnyRef outputs(const Out& out) { return out.outputs; }
-  static AnyRef value(const AnyMachine& machine) { return machine.value(); }
-  static AnyRef status(const AnyMachine& machine, const Site& /*site*/, Status& /*kept*/) {
-    return AnyRef::to(machine);
-  }
   static Variables variables(const AnyMachine& machine) { return machine.variables(); }
 };
 

@@ -148,12 +148,23 @@ bool Simulation::step() {
 }
 
 void Simulation::run() {
-  while (const Pending* event = recorder_ || troubled() ? next() : nodes_->deliver_while_routine()) {
-    acting_.node = no_node;
-    dispatch(Pending(*event));
-    if (!released_.empty()) dispatch_released(0);
-  }
+  if (!recorder_ && !troubled()) nodes_->run();
   acting_.node = no_node;
+  while (step()) {
+  }
+}
+
+bool Simulation::divert(const Pending& event) {
+  acting_.node = no_node;
+  const Pending kept = event;
+  if ((kept.kind == Pending::Kind::parcel || kept.kind == Pending::Kind::chore) &&
+      marks_[kept.to] <= watched) {
+    workload_.handle(kept);
+    return true;
+  }
+  dispatch(kept);
+  if (!released_.empty()) dispatch_released(0);
+  return !troubled();
 }
 
 void Simulation::run_for(Ticks span) {
@@ -241,17 +252,6 @@ void Simulation::prime_unwatched(AnyRef input, std::string_view text) {
   }
 }
 
-Pending& Simulation::plan(Ticks after, Pending::Kind kind, NodeId node) {
-  const NodeId to = node == no_node ? 0 : node;
-  return address(
-      layout_.scheduler != nullptr ? layout_.scheduler->place(kind, node, to) : queue_.place(now() + after),
-      kind, node, to);
-}
-
-void Simulation::schedule(Ticks after, NodeId node, std::uint8_t label) {
-  plan(after, Pending::Kind::chore, node).label = label;
-}
-
 void Simulation::later(Ticks after, NodeId node, std::function<void()> action) {
   plan(after, Pending::Kind::action, node).number = actions_.put(std::move(action));
 }
@@ -273,9 +273,12 @@ void Simulation::for_each_message(const MessageVisitor& visit) const {
   }
 }
 
-void Simulation::update(Site& site) {
-  if (protocol_.info.needs.links) site.neighbours = network_.neighbours(site.self);
-  if (protocol_.info.needs.clock) site.now = reading(site.self);
+Site Simulation::changed_site(NodeId node) const {
+  Site site = site_;
+  fill_in(site, node);
+  if (protocol_.info.needs.links) site.neighbours = network_.neighbours(node);
+  if (protocol_.info.needs.clock) site.now = reading(node);
+  return site;
 }
 
 const Pending* Simulation::next_unqueued() {
@@ -299,7 +302,8 @@ Pending& Simulation::send_indirectly(Pending::Kind kind, NodeId from, NodeId to)
 }
 
 void Simulation::draw_delays() {
-  for (std::uint32_t& delay : delays_) delay = static_cast<std::uint32_t>(layout_.delay.draw(delay_random_));
+  // Fixed delays need be drawn only once.
+  if (delays_[0] == 0 || !layout_.delay.fixed()) layout_.delay.draw_many(delay_random_, delays_);
   undrawn_ = delays_.size();
 }
 
@@ -310,26 +314,21 @@ void Simulation::check_route(NodeId from, NodeId to) const {
     throw BrokenInvariant(fmt::format("it sends to node {}, which is not its neighbour", to));
 }
 
-void Simulation::react(NodeId node, std::span<const std::string_view> notes,
-                       std::span<const TimerChange> timers, AnyRef outputs) {
-  for (const std::string_view what : notes) {
-    const auto found = std::ranges::find(notes_, what, &Tally::value_type::first);
-    ++(found == notes_.end() ? notes_.emplace_back(what, 0) : *found).second;
-    if (recorder_) recorder_->note(fmt::format("({})", what));
-  }
-  for (auto change = timers.begin(); change != timers.end(); ++change) {
-    if (std::ranges::find(change + 1, timers.end(), change->id, &TimerChange::id) == timers.end())
-      set_timer(node, *change);
-  }
-  if (outputs) workload_.hear(node, outputs);
+void Simulation::count_note(std::string_view what) {
+  const auto found = std::ranges::find(notes_, what, &Tally::value_type::first);
+  ++(found == notes_.end() ? notes_.emplace_back(what, 0) : *found).second;
+  if (recorder_) recorder_->note(fmt::format("({})", what));
 }
 
-void Simulation::set_timer(NodeId node, TimerChange change) {
-  std::vector<std::uint32_t>& generations = generations_.at(change.id);
-  generations.resize(size());
+void Simulation::set_timer(NodeId node, const TimerChange& change) {
+  std::vector<std::uint32_t>& generations = generations_[change.id];
+  if (node >= generations.size()) generations.resize(size());
   ++generations[node];
   if (!change.after) return;
-  Pending& timer = plan(span_of(node, *change.after), Pending::Kind::timer, node);
+  // Most runs need no division.
+  const bool plain = hosts_.empty() && layout_.machine_ticks == 1 && *change.after < (Ticks{1} << 32U);
+  Pending& timer = plan(plain ? *change.after * layout_.queue_ticks : span_of(node, *change.after),
+                        Pending::Kind::timer, node);
   timer.label = change.id;
   timer.number = generations[node];
 }

@@ -101,6 +101,7 @@ struct Noise {
 // Times are in the queue's ticks unless they say otherwise.
 class Simulation final : public Core, public AnyWorld {
  public:
+  // Set it, and call partition(), only before run() or in an action.
   Noise noise;
 
   Simulation(const Protocol& protocol, const Layout& layout, AnyWorkload& workload);
@@ -135,23 +136,35 @@ class Simulation final : public Core, public AnyWorld {
   // The nodes. One that is down is as newly made.
   NodeId size() const override { return network_.size(); }
   bool up(NodeId node) const override { return (marks_[node] & down) == 0; }
-  AnyRef node(NodeId node) const override { return nodes_->machine(node); }
+  AnyRef node(NodeId node) const override {
+    const AnyRef machine = nodes_->machine(node);
+    return machine.is<AnyMachine>() ? machine.as<AnyMachine>().value() : machine;
+  }
   template <class M>
   const M& machine(NodeId id) const {
     return node(id).as<M>();
   }
-  // Its contract's Status.
+  // The contract's Status of one node, or of many from `first` on.
   template <class Status>
   Status status(NodeId node) {
-    const AnyRef found = nodes_->status(node);
-    return found.is<Status>() ? found.as<Status>() : found.as<AnyMachine>().status<Status>(site(node));
+    Status one;
+    read_status(node, std::span(&one, 1));
+    return one;
+  }
+  template <class Status>
+  void read_status(NodeId first, std::span<Status> many) {
+    if (nodes_->read_status(first, static_cast<NodeId>(many.size()), typeid(Status), many.data())) return;
+    for (Status& each : many) {
+      each = nodes_->machine(first).as<AnyMachine>().template status<Status>(site(first));
+      ++first;
+    }
   }
   // The workload hears of what happens at a watched node, which is slower.
   void watch(NodeId node, bool on = true) { mark(node, watched, on); }
-  // The hot loop will fetch a node's element of this array, which must not move, ahead of its events.
-  template <class T>
-  void prefetch(std::size_t column, std::span<const T> elements) {
-    columns_.at(column) = {reinterpret_cast<const char*>(elements.data()), sizeof(T)};
+  // The hot loop will fetch a node's byte and word in these arrays, which must not move, ahead of its events.
+  void prefetch(const void* flags, const std::uint64_t* words) {
+    flags_ = static_cast<const char*>(flags);
+    words_ = words;
   }
 
   // One whole step of a node that is up: step(node, Event::given(input), "asks").
@@ -187,7 +200,9 @@ class Simulation final : public Core, public AnyWorld {
   void prime_unwatched(AnyRef input, std::string_view text);
 
   // Events of the workload's own. One for a node waits while that is paused; `no_node` is the outside world.
-  void schedule(Ticks after, NodeId node, std::uint8_t label);
+  void schedule(Ticks after, NodeId node, std::uint8_t label) {
+    plan(after, Pending::Kind::chore, node).label = label;
+  }
   void later(Ticks after, NodeId node, std::function<void()> action);
   // Keeps a message or a timer at its node. release() lets each arrive again, in order.
   void hold(const Pending& event) { inboxes_.hold(event); }
@@ -266,23 +281,33 @@ class Simulation final : public Core, public AnyWorld {
     Ticks blocked_until = 0;
   };
 
-  void update(Site& site) override;
+  bool divert(const Pending& event) override;
+  Site changed_site(NodeId node) const override;
   const Pending* next_unqueued() override;
   Pending& send_indirectly(Pending::Kind kind, NodeId from, NodeId to) override;
-  void draw_delays() override;
   void check_route(NodeId from, NodeId to) const override;
   std::uint32_t record_send(NodeId to, std::size_t kind, std::string text) override;
-  void react(NodeId node, std::span<const std::string_view> notes, std::span<const TimerChange> timers,
-             AnyRef outputs) override;
+  void count_note(std::string_view what) override;
+  void set_timer(NodeId node, const TimerChange& change) override;
+  void hear(NodeId node, AnyRef outputs) override { workload_.hear(node, outputs); }
   void store(NodeId node, wire::Bytes state) override;
 
   bool troubled() const { return noise.loss > 0 || noise.lateness > 0 || !partitions_.empty(); }
+  Ticks next_delay() {
+    if (undrawn_ == 0) draw_delays();
+    return delays_[--undrawn_];
+  }
+  void draw_delays();
   void dispatch(const Pending& event);
   void release_held(NodeId node);
   void dispatch_released(std::size_t leave);
-  Pending& plan(Ticks after, Pending::Kind kind, NodeId node);
+  [[gnu::always_inline]] Pending& plan(Ticks after, Pending::Kind kind, NodeId node) {
+    const NodeId to = node == no_node ? 0 : node;
+    Scheduler* const other = layout_.scheduler;
+    return address(other != nullptr ? other->place(kind, node, to) : queue_.place(now() + after), kind, node,
+                   to);
+  }
   void driven(NodeId node, const Event& event, std::string_view text);
-  void set_timer(NodeId node, TimerChange change);
   void mark(NodeId node, Mark which, bool on) {
     marks_[node] = static_cast<std::uint8_t>(on ? marks_[node] | which : marks_[node] & ~which);
   }

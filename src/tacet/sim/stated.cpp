@@ -197,11 +197,21 @@ class Trial final : private AnyWorkload {
     called_[node] = false;
     if (!simulation_.up(node) || !gather_inputs(node)) return;
     if (std::ranges::none_of(offers_, &Offer::obligatory) && random_.chance(0.2)) return;
-    const Offer offer = offers_[random_.below(offers_.size())];
+    const Offer offer = choose();
     optional_left_ -= offer.obligatory ? 0 : 1;
     ++outcome_.inputs;
     simulation_.begin(node, "");
     give(node, offer);
+  }
+
+  // The kind is drawn first, so that one with many values does not crowd out the others.
+  Offer choose() {
+    std::set<std::string_view> kinds;
+    for (const Offer& offer : offers_) kinds.insert(offer.kind);
+    const std::string_view kind =
+        *std::next(kinds.begin(), static_cast<std::ptrdiff_t>(random_.below(kinds.size())));
+    std::erase_if(offers_, [&](const Offer& offer) { return offer.kind != kind; });
+    return offers_[random_.below(offers_.size())];
   }
 
   void give(NodeId node, const Offer& offer) {
@@ -228,7 +238,7 @@ class Trial final : private AnyWorkload {
     if (nemesis_.intercept(event)) return true;
     simulation_.discard(event);
     simulation_.begin_delivery(event);
-    give(node, Offer(offers_[random_.below(offers_.size())]));
+    give(node, choose());
     return true;
   }
 

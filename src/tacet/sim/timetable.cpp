@@ -6,7 +6,7 @@
 
 namespace tacet::sim {
 
-void Timetable::List::grow() { entries.resize(std::max<std::size_t>(64, 2 * size)); }
+void Timetable::List::grow() { entries.resize(room = std::max<std::size_t>(64, 2 * size)); }
 
 void Timetable::add_near_or_far(Ticks time, Slot slot) {
   if (time / width == open_window_) {

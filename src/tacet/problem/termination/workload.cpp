@@ -51,8 +51,8 @@ TerminationOutcome Run::complete() && {
 
 void Run::begin() {
   if (computation_) {
-    simulation_.prefetch(0, computation_->hot_words());
-    simulation_.prefetch(1, std::span<const Flags>(nodes_));
+    if (!computation_->hot_words().empty())
+      simulation_.prefetch(nodes_.data(), computation_->hot_words().data());
     for (const NodeId source : computation_->begin()) activate(source);
   }
   const std::vector<NodeId> chosen = choose_initiators();
@@ -154,42 +154,48 @@ void Run::finish_work(NodeId node) {
 void Run::send_basic(NodeId from, const Parcel& parcel) {
   ++truth_.basic_in_flight;
   ++outcome_.basic_messages;
+  sending_.tag_size = 0;
   simulation_.give(from, Input(termination::Sent{parcel.to}), traits_.tagged);
   Pending& message =
       experiment_.algorithm.info.needs.synchronous
           ? handed_over_.emplace_back(Pending{parcel.to, Pending::Kind::parcel, 0, 0, from, 0, {}})
           : simulation_.post(from, parcel.to);
   if (simulation_.recording()) {
-    const std::string tag = traits_.tagged ? " tag=" + traits_.tag.describe(tag_) : "";
+    const std::string tag = traits_.tagged ? " tag=" + traits_.tag.describe(tag_of(sending_, false)) : "";
     message.number =
         simulation_.record_parcel(parcel.to, "basic " + computation_->describe(parcel.content) + tag);
   }
-  Basic& basic = *new (message.payload.data()) Basic;
-  basic.content = parcel.content;
-  basic.epoch = snapshots_ ? snapshots_->send(from) : 0;
-  basic.tag_size = static_cast<std::uint32_t>(tag_.size());
-  if (tag_.size() > basic.tag.size()) {
-    const std::uint32_t slot = long_tags_.put(std::move(tag_));
-    std::memcpy(basic.tag.data(), &slot, sizeof slot);
-  } else if (!tag_.empty()) {
-    std::ranges::copy(tag_, basic.tag.begin());
+  message.write(
+      Basic{parcel.content, snapshots_ ? snapshots_->send(from) : 0, sending_.tag_size, sending_.tag});
+}
+
+void Run::keep_tag(std::span<const std::byte> tag) {
+  sending_.tag_size = static_cast<std::uint32_t>(tag.size());
+  if (tag.size() <= sending_.tag.size()) {
+    std::memcpy(sending_.tag.data(), tag.data(), tag.size());
+    return;
   }
+  const std::uint32_t slot = long_tags_.reserve();
+  long_tags_[slot].assign(tag.begin(), tag.end());
+  std::memcpy(sending_.tag.data(), &slot, sizeof slot);
+}
+
+inline std::span<const std::byte> Run::tag_of(const Basic& basic, bool arrived) {
+  if (basic.tag_size <= basic.tag.size()) return {basic.tag.data(), basic.tag_size};
+  std::uint32_t slot = 0;
+  std::memcpy(&slot, basic.tag.data(), sizeof slot);
+  return arrived ? long_tags_.take(slot) : long_tags_[slot];
 }
 
 void Run::deliver_basic(const Pending& message) {
   const auto basic = message.read<Basic>();
-  std::span<const std::byte> tag(basic.tag.data(), std::min<std::size_t>(basic.tag_size, basic.tag.size()));
-  if (basic.tag_size > tag.size()) {
-    std::uint32_t slot = 0;
-    std::memcpy(&slot, tag.data(), sizeof slot);
-    tag = long_tags_.take(slot);
-  }
   simulation_.begin_delivery(message);
   --truth_.basic_in_flight;
   if (!nodes_[message.to].active) activate(message.to);
   computation_->receive(message.to, message.from, basic.content);
   if (snapshots_) snapshots_->arrive(basic.epoch);
-  simulation_.give(message.to, Input(termination::Received{message.from, tag}), snapshots_.has_value());
+  simulation_.give(message.to, Input(termination::Received{message.from, tag_of(basic, true)}),
+                   snapshots_.has_value());
   simulation_.end(message.to);
 }
 

@@ -75,6 +75,8 @@ class Run final : private AnyWorkload {
   void activate(NodeId node);
   void finish_work(NodeId node);
   void send_basic(NodeId from, const Parcel& parcel);
+  void keep_tag(std::span<const std::byte> tag);
+  std::span<const std::byte> tag_of(const Basic& basic, bool arrived);
   void deliver_basic(const Pending& message);
   void start_if_able(NodeId node);
   termination::Contract::Status status(NodeId node) {
@@ -86,6 +88,7 @@ class Run final : private AnyWorkload {
   void wave_begun(NodeId node);
   void wave_won(NodeId node);
   void announced(NodeId node);
+  void elected(NodeId node);
   void judge_findings(NodeId node, const termination::Findings& findings);
   void work_changed();
   std::vector<NodeId> truly_deadlocked();
@@ -126,8 +129,8 @@ class Run final : private AnyWorkload {
   std::vector<Flags> nodes_;
   std::vector<Parcel> parcels_;
   std::vector<Pending> handed_over_;
-  // The tag of the basic message that is being sent.
-  wire::Bytes tag_;
+  // Has the tag of the basic message that is being sent.
+  Basic sending_{};
   Slots<wire::Bytes> long_tags_;
   Random work_random_;
   Random fault_random_;

@@ -9,9 +9,9 @@
 
 namespace tacet::sim::detection {
 
-void Run::hear(NodeId node, AnyRef outputs) {
+[[gnu::flatten]] void Run::hear(NodeId node, AnyRef outputs) {
   const auto& said = outputs.as<termination::Contract::Outputs>();
-  if (traits_.tagged) tag_ = said.tag;
+  if (!said.tag.empty()) keep_tag(said.tag);
   if (said.terminated) announced(node);
   if (snapshots_ || said.findings.any()) judge_findings(node, said.findings);
   // A step that does both ends one wave and then begins the next.
@@ -19,7 +19,7 @@ void Run::hear(NodeId node, AnyRef outputs) {
   if (said.wave_begun) wave_begun(node);
 }
 
-void Run::wave_begun(NodeId node) {
+[[gnu::noinline]] void Run::wave_begun(NodeId node) {
   simulation_.note("starts a wave");
   ++outcome_.waves;
 
@@ -27,7 +27,7 @@ void Run::wave_begun(NodeId node) {
   if (traits_.waits_for) deadlocked_at_start_[node] = truly_deadlocked();
 }
 
-void Run::wave_won(NodeId node) {
+[[gnu::noinline]] void Run::wave_won(NodeId node) {
   outcome_.winners.push_back(network_.position(node));
   if (!outcome_.first_round_messages) outcome_.first_round_messages = control_sent();
 
@@ -39,9 +39,13 @@ void Run::announced(NodeId node) {
   nodes_[node].informed = true;
   ++truth_.informed;
   last_informed_ = simulation_.now();
-  simulation_.note(outcome_.leader ? "learns the verdict" : "declares termination");
+  if (simulation_.recording())
+    simulation_.note(outcome_.leader ? "learns the verdict" : "declares termination");
   if (const model::Fault fault = truth_.judge_step(); fault != model::Fault::none) judge(fault);
-  if (outcome_.leader) return;
+  if (!outcome_.leader) elected(node);
+}
+
+[[gnu::noinline]] void Run::elected(NodeId node) {
   outcome_.leader = network_.position(node);
   if (quiet_since_) outcome_.detection_delay = setup_.delay.to_units(simulation_.now() - *quiet_since_);
   for (NodeId child = 0; options_.keep_tree && child < network_.size(); ++child) {
@@ -50,7 +54,7 @@ void Run::announced(NodeId node) {
   }
 }
 
-void Run::judge_findings(NodeId node, const termination::Findings& findings) {
+[[gnu::noinline]] void Run::judge_findings(NodeId node, const termination::Findings& findings) {
   if (snapshots_) {
     if (findings.record) simulation_.note("records its state");
     if (findings.in_transit) simulation_.note("logs it as in transit");
@@ -101,7 +105,7 @@ void Run::work_changed() {
                          (64 * outcome_.basic_messages) + (64 * simulation_.events()));
 }
 
-void Run::judge(model::Fault fault, const char* remark) {
+[[gnu::noinline]] void Run::judge(model::Fault fault, const char* remark) {
   if (fault == model::Fault::none || !simulation_.failure().empty()) return;
   outcome_.false_termination = fault == model::Fault::early_verdict;
   outcome_.undetected = model::is_stall(fault);
@@ -119,12 +123,19 @@ void Run::judge_end() {
   }
   if (broken_) excuse_the_cut_off();
   const bool undisturbed = quiet && outcome_.faults_struck == 0;
-  for (NodeId node = 0; undisturbed && node < network_.size(); ++node)
-    truth_.engaged += status(node).wave.engaged ? 1 : 0;
+  const bool elects = setup_.initiators > 1 && status(0).wave.initiator != no_node;
+  std::vector<termination::WaveView> views;
+  std::array<termination::Contract::Status, 64> batch;
+  for (NodeId first = 0; undisturbed && first < network_.size(); first += batch.size()) {
+    const std::span some(batch.data(), std::min<std::size_t>(batch.size(), network_.size() - first));
+    simulation_.read_status(first, some);
+    for (const termination::Contract::Status& each : some) {
+      truth_.engaged += each.wave.engaged ? 1 : 0;
+      if (elects) views.push_back(each.wave);
+    }
+  }
   judge(truth_.judge_end(), quiet ? "" : ", though control messages never stop");
-  if (!undisturbed || setup_.initiators == 1 || status(0).wave.initiator == no_node) return;
-  std::vector<termination::WaveView> views(network_.size());
-  for (NodeId node = 0; node < network_.size(); ++node) views[node] = status(node).wave;
+  if (views.empty()) return;
   judge(model::judge_election(views));
 }
 

@@ -3,6 +3,7 @@
 // The part of a Simulation that the hot loop reads. nodes.hpp, which is compiled for each machine, needs no
 // more.
 
+#include <algorithm>
 #include <array>
 #include <cstring>
 #include <functional>
@@ -52,18 +53,19 @@ class Nodes {
   virtual void give(NodeId node, AnyRef input, bool always_hear) = 0;
   virtual void give_to_unwatched(AnyRef input) = 0;
   virtual void deliver(const Pending& message) = 0;
-  // Takes events for as long as they need nothing but deliver(), which nearly all do, and returns the first
-  // that needs more. Null when the run is over.
-  virtual const Pending* deliver_while_routine() = 0;
+  // The hot loop. It delivers the messages that need nothing more, which nearly all events are, and passes
+  // the rest to Core::divert() for as long as that returns true.
+  virtual void run() = 0;
 
   // Makes a copy of a Pending own its message, and frees the message of one that will not arrive.
   virtual void duplicate(Pending& copy) = 0;
   virtual void discard(const Pending& message) = 0;
   virtual wire::Bytes encode(const Pending& message) const = 0;
 
+  // Refers to the machine, or to the AnyMachine that holds it.
   virtual AnyRef machine(NodeId node) const = 0;
-  // Refers to its Status until the next call, or to the AnyMachine that can be asked for it.
-  virtual AnyRef status(NodeId node) = 0;
+  // Fills an array of the contract's Status. False for AnyMachines, which must each be asked.
+  virtual bool read_status(NodeId first, NodeId count, const std::type_info& type, void* into) = 0;
   virtual Variables variables(NodeId node) const = 0;
 };
 
@@ -74,15 +76,14 @@ class Core {
 
   Ticks now() const { return queue_.now(); }
 
-  // It is valid until the next call.
-  [[gnu::always_inline]] const Site& site(NodeId node) {
-    site_.self = node;
-    if (heads_ != nullptr) site_.neighbours = {heads_ + first_arcs_[node], heads_ + first_arcs_[node + 1]};
-    if (quorums_ != nullptr) site_.quorum = quorums_[node];
+  // What a handler does not read of it costs nothing, once both are inlined.
+  [[gnu::always_inline]] Site site(NodeId node) const {
+    Site site = site_;
+    fill_in(site, node);
     if (site_changes_) [[unlikely]] {
-      update(site_);
+      return changed_site(node);
     }
-    return site_;
+    return site;
   }
 
  protected:
@@ -91,11 +92,6 @@ class Core {
 
   // Why a node's messages are not routine.
   enum Mark : std::uint8_t { watched = 1, down = 2, paused = 4, relinked = 8 };
-  // An array with an element for each node.
-  struct Column {
-    const char* first = nullptr;
-    std::size_t stride = 0;
-  };
   // The handler that is running, for the report if it throws or crashes.
   struct Acting {
     // With Event::Kind::start, the label of a machine that is being made.
@@ -109,6 +105,23 @@ class Core {
   Core() = default;
   ~Core() = default;
 
+  [[gnu::always_inline]] void fill_in(Site& site, NodeId node) const {
+    site.self = node;
+    if (heads_ != nullptr) {
+      const std::uint32_t* const arcs = first_arcs_ + node;
+      site.neighbours = {heads_ + arcs[0], std::size_t{arcs[1]} - arcs[0]};
+    }
+    if (quorums_ != nullptr) site.quorum = quorums_[node];
+  }
+  // For a handler that is not inlined, it is cheaper to change one Site than to build each.
+  [[gnu::always_inline]] const Site& site_in_place(NodeId node) {
+    fill_in(site_, node);
+    if (site_changes_) [[unlikely]] {
+      site_ = changed_site(node);
+    }
+    return site_;
+  }
+
   // The next event, which is valid until another is scheduled. Null when the run is over.
   [[gnu::always_inline]] const Pending* next() {
     if (patience_ == 0) return nullptr;
@@ -118,10 +131,10 @@ class Core {
 
   // The caller fills in the label and the payload.
   [[gnu::always_inline]] Pending& send(Pending::Kind kind, NodeId from, NodeId to) {
-    if (!direct_) [[unlikely]] {
+    if (undrawn_ == 0 || !direct_) [[unlikely]] {
       return send_indirectly(kind, from, to);
     }
-    return address(queue_.place(now() + next_delay()), kind, from, to);
+    return address(queue_.place(now() + delays_[--undrawn_]), kind, from, to);
   }
   [[gnu::always_inline]] static Pending& address(Pending& event, Pending::Kind kind, NodeId from, NodeId to) {
     event.to = to;
@@ -131,38 +144,40 @@ class Core {
     return event;
   }
 
-  // Delays are drawn in batches, so that a send need not wait for the generator.
-  [[gnu::always_inline]] Ticks next_delay() {
-    if (undrawn_ == 0) [[unlikely]] {
-      draw_delays();
+  // In a large network, the node that an event is for has left the cache. This brings it back ahead of time.
+  template <class M>
+  [[gnu::always_inline]] void fetch_ahead(const M* machines) const {
+    if (!queue_.foresees(10)) return;
+    const std::size_t node = queue_.upcoming(10).to;
+    __builtin_prefetch(machines + node);
+    __builtin_prefetch(reinterpret_cast<const char*>(machines + node + 1) - 1);
+    __builtin_prefetch(&marks_[node]);
+    if (flags_ != nullptr) {
+      __builtin_prefetch(flags_ + node);
+      __builtin_prefetch(words_ + node);
     }
-    return delays_[--undrawn_];
-  }
-
-  // Brings what is known of the nodes of the next events into the cache, and returns one of them.
-  [[gnu::always_inline]] const Pending* fetch_ahead() const {
-    const Pending* later = queue_.upcoming(10);
-    if (later == nullptr) return nullptr;
-    __builtin_prefetch(&marks_[later->to]);
-    for (const Column& column : columns_) __builtin_prefetch(column.first + (later->to * column.stride));
     if (heads_ != nullptr) {
-      __builtin_prefetch(first_arcs_ + later->to);
+      __builtin_prefetch(first_arcs_ + node);
       // The neighbours can be fetched only once the index to them has come.
-      __builtin_prefetch(heads_ + first_arcs_[queue_.upcoming(4)->to]);
+      __builtin_prefetch(heads_ + first_arcs_[queue_.upcoming(4).to]);
     }
-    return later;
   }
 
-  virtual void update(Site& site) = 0;
+  [[gnu::noinline]] bool goes_unrecorded_to_neighbour(NodeId from, NodeId to) const {
+    return !recording_ && heads_ != nullptr &&
+           std::binary_search(heads_ + first_arcs_[from], heads_ + first_arcs_[from + 1], to);
+  }
+
+  virtual bool divert(const Pending& event) = 0;
+  virtual Site changed_site(NodeId node) const = 0;
   virtual const Pending* next_unqueued() = 0;
   virtual Pending& send_indirectly(Pending::Kind kind, NodeId from, NodeId to) = 0;
-  virtual void draw_delays() = 0;
   virtual void check_route(NodeId from, NodeId to) const = 0;
   // Returns the message's number in the trace. One to `no_node` has taken effect at its sender.
   virtual std::uint32_t record_send(NodeId to, std::size_t kind, std::string text) = 0;
-  // Carries out what a step did besides sending.
-  virtual void react(NodeId node, std::span<const std::string_view> notes,
-                     std::span<const TimerChange> timers, AnyRef outputs) = 0;
+  virtual void count_note(std::string_view what) = 0;
+  virtual void set_timer(NodeId node, const TimerChange& change) = 0;
+  virtual void hear(NodeId node, AnyRef outputs) = 0;
   virtual void store(NodeId node, wire::Bytes state) = 0;
 
   EventQueue<Pending> queue_;
@@ -176,7 +191,9 @@ class Core {
   const std::uint32_t* first_arcs_ = nullptr;
   const NodeId* heads_ = nullptr;
   const std::vector<NodeId>* quorums_ = nullptr;
-  std::array<Column, 2> columns_;
+  // The workload's own, for each node.
+  const char* flags_ = nullptr;
+  const std::uint64_t* words_ = nullptr;
   // A message to a node below this, other than its sender, is neither checked nor recorded.
   NodeId unchecked_below_ = 0;
   OwnMessages own_messages_ = OwnMessages::at_once;
@@ -184,6 +201,7 @@ class Core {
   // A message takes one delay, whatever else is in flight.
   bool direct_ = true;
   bool recording_ = false;
+  // Delays are drawn in batches, so that a send need not wait for the generator.
   std::size_t undrawn_ = 0;
   std::array<std::uint32_t, 128> delays_{};
 };

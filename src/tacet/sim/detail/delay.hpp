@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <span>
 #include <string>
 #include <string_view>
 
@@ -26,7 +27,10 @@ class Delay {
     return low_ + random.below(choices_);
   }
 
+  void draw_many(Random& random, std::span<std::uint32_t> delays) const;
+
   Ticks mean() const { return mean_; }
+  bool fixed() const { return !exponential_ && choices_ == 1; }
   // No draw is longer.
   Ticks longest() const;
   // Throws UsageError for a time that is negative or too long for the clock.

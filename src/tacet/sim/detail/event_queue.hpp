@@ -31,7 +31,7 @@ class EventQueue {
 
   // The same, for a caller that fills in the event where it will wait. What is there now is stale.
   [[gnu::always_inline]] Event& place(Ticks time) {
-    if (size_ == slots_.size()) [[unlikely]] {
+    if (size_ == room_) [[unlikely]] {
       grow();
     }
     const Slot slot = slots_[size_++];
@@ -46,20 +46,18 @@ class EventQueue {
   [[gnu::always_inline]] Event& take() {
     const Slot slot = timetable_.take();
     slots_[--size_] = slot;
-    if (size_ > fit_in_cache) {
-      if (const Event* later = upcoming(20)) {
-        __builtin_prefetch(later);
-        __builtin_prefetch(reinterpret_cast<const char*>(later + 1) - 1);
-      }
+    if (size_ > fit_in_cache && foresees(20)) {
+      __builtin_prefetch(&upcoming(20));
+      __builtin_prefetch(reinterpret_cast<const char*>(&upcoming(20) + 1) - 1);
     }
     return events_[slot];
   }
 
-  // An event that is about `distance` pops away, or null. A driver uses it to fetch that event's node into
-  // the cache.
-  [[gnu::always_inline]] const Event* upcoming(std::uint32_t distance) const {
-    const Slot slot = timetable_.upcoming(distance);
-    return slot == Timetable::no_slot ? nullptr : &events_[slot];
+  // The event that is about `distance` pops away, if it is foreseen. A driver uses it to fetch that event's
+  // node into the cache.
+  [[gnu::always_inline]] bool foresees(std::uint32_t distance) const { return timetable_.foresees(distance); }
+  [[gnu::always_inline]] const Event& upcoming(std::uint32_t distance) const {
+    return events_[timetable_.upcoming(distance)];
   }
 
   // Calls visit(Event&) for every event, in an order that depends only on the queue's history.
@@ -77,12 +75,14 @@ class EventQueue {
     graph::reserve_large(events_, size_ + 64);
     events_.resize(size_ + 64);
     while (slots_.size() < events_.size()) slots_.push_back(static_cast<Slot>(slots_.size()));
+    room_ = slots_.size();
   }
 
   std::vector<Event> events_;
   // The free slots are those from index size_ on.
   std::vector<Slot> slots_;
   std::size_t size_ = 0;
+  std::size_t room_ = 0;
   Timetable timetable_;
 };
 

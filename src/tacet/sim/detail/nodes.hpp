@@ -48,21 +48,21 @@ struct Driven {
   using Message = typename M::Message;
   using Out = typename M::Out;
   using Contract = ContractOf<M>;
-  using Status = typename Contract::Status;
   static constexpr bool has_outputs = std::is_base_of_v<typename Contract::Outputs, Out>;
 
   [[gnu::cold]] static void step(M& machine, const Site& site, const Event& event, Out& out) {
     handle(machine, site, event, out);
   }
-  [[gnu::always_inline]] static void receive(M& machine, const Site& site, NodeId from,
-                                             const Message& message, Out& out) {
+  static void receive(M& machine, const Site& site, NodeId from, const Message& message, Out& out) {
     deliver(machine, site, from, message, out);
   }
   // Calls `each` with a function that gives a machine this input.
   [[gnu::always_inline]] static void with_input(AnyRef input, const auto& each) {
     std::visit(
         [&](const auto& held) {
-          each([&](M& machine, const Site& site, Out& out) { Contract::give(machine, site, held, out); });
+          each([input = &held](M& machine, const Site& site, Out& out) {
+            Contract::give(machine, site, *input, out);
+          });
         },
         input.as<InputOf<M>>());
   }
@@ -76,17 +76,13 @@ struct Driven {
       return describe(message);
     }
   }
-  [[gnu::always_inline]] static bool speaks(const Out& out) {
+  static bool speaks(const Out& out) {
     if constexpr (has_outputs) return out.any();
     return false;
   }
   static AnyRef outputs(const Out& out) {
     if constexpr (has_outputs) return AnyRef::to<typename Contract::Outputs>(out);
     return {};
-  }
-  static AnyRef value(const M& machine) { return AnyRef::to(machine); }
-  static AnyRef status(const M& machine, const Site& site, Status& kept) {
-    return AnyRef::to(kept = Contract::status(machine, site));
   }
   [[gnu::cold]] static Variables variables(const M& machine) { return variables_of(machine); }
 };
@@ -103,7 +99,8 @@ class NodesOf final : public Nodes {
   void make(NodeId first, NodeId last) override {
     graph::reserve_large(machines_, last);
     for (NodeId node = first; node < last; ++node) {
-      const Made made{make_, act(node, Event::Kind::start, Core::Acting::constructor)};
+      blame(node, Event::Kind::start, Core::Acting::constructor);
+      const Made made{make_, core_.site_in_place(node)};
       if (node == machines_.size()) {
         machines_.emplace_back(made);
       } else {
@@ -120,13 +117,10 @@ class NodesOf final : public Nodes {
   }
 
   void give(NodeId node, AnyRef input, bool always_hear) override {
-    const Site& site = act(node, Event::Kind::input);
-    As::with_input(input, [&](const auto& give) { give(machines_[node], site, out_); });
-    if (!out_.sends.empty()) send_all(node);
-    if (always_hear || has_effects()) react(node);
+    As::with_input(input, [=, this](auto give) { apply(node, give, always_hear); });
   }
 
-  void give_to_unwatched(AnyRef input) override {
+  [[gnu::flatten]] void give_to_unwatched(AnyRef input) override {
     As::with_input(input, [&](const auto& give) {
       for (NodeId node = 0; node < machines_.size(); ++node) {
         if (core_.marks_[node] != 0) continue;
@@ -142,30 +136,38 @@ class NodesOf final : public Nodes {
     carry_out(node);
   }
 
-  const Pending* deliver_while_routine() override {
+  // Many machines share a file, which uses up what the compiler would inline unasked.
+  [[gnu::flatten]] void run() override {
+    Core& core = core_;
     constexpr std::size_t cache_bytes = 1'000'000;
     const bool large = machines_.size() * sizeof(M) > cache_bytes;
-    while (const Pending* event = core_.next()) {
-      if (const Pending* later = large ? core_.fetch_ahead() : nullptr) {
-        const auto* machine = reinterpret_cast<const char*>(&machines_[later->to]);
-        __builtin_prefetch(machine);
-        __builtin_prefetch(machine + sizeof(M) - 1);
-      }
+    while (const Pending* event = core.next()) {
+      if (large) core.fetch_ahead(machines_.data());
       const NodeId node = event->to;
-      if (event->kind != Pending::Kind::message || core_.marks_[node] != 0) return event;
+      if (event->kind != Pending::Kind::message || core.marks_[node] != 0) {
+        if (!core.divert(*event)) return;
+        continue;
+      }
       hand_over(*event);
-      send_all_inline(node);
+      send_all(node);
       if (has_effects()) react(node);
     }
-    return nullptr;
   }
 
   void duplicate(Pending& copy) override { cargo_.load(Message(cargo_.peek(copy)), copy); }
   void discard(const Pending& message) override { cargo_.unload(message); }
   wire::Bytes encode(const Pending& message) const override { return As::encode(cargo_.peek(message)); }
 
-  AnyRef machine(NodeId node) const override { return As::value(machines_[node]); }
-  AnyRef status(NodeId node) override { return As::status(machines_[node], core_.site(node), status_); }
+  AnyRef machine(NodeId node) const override { return AnyRef::to(machines_[node]); }
+  bool read_status(NodeId first, NodeId count, const std::type_info& type, void* into) override {
+    if constexpr (!erased) {
+      using Status = typename As::Contract::Status;
+      ensure(type == typeid(Status), "a machine is driven by its own problem");
+      for (NodeId i = 0; i < count; ++i)
+        static_cast<Status*>(into)[i] = As::Contract::status(machines_[first + i], core_.site(first + i));
+    }
+    return !erased;
+  }
   Variables variables(NodeId node) const override { return As::variables(machines_[node]); }
 
  private:
@@ -173,6 +175,7 @@ class NodesOf final : public Nodes {
   using Message = typename As::Message;
   // An AnyMachine delivers its own messages to itself.
   static constexpr bool erased = std::is_same_v<M, AnyMachine>;
+  static constexpr bool stores = !std::is_same_v<typename As::Out::Stored, NothingStored>;
 
   // Lets make() build a machine in its final place.
   struct Made {
@@ -181,39 +184,49 @@ class NodesOf final : public Nodes {
     operator M() const { return make(site); }
   };
 
-  [[gnu::always_inline]] const Site& act(NodeId node, Event::Kind kind, std::uint8_t label = 0) {
+  [[gnu::noinline, gnu::flatten]] void apply(NodeId node, auto give, bool always_hear) {
+    give(machines_[node], act(node, Event::Kind::input), out_);
+    if (!out_.sends.empty()) return carry_out(node, always_hear);
+    if (always_hear || has_effects()) react(node, always_hear);
+  }
+
+  [[gnu::always_inline]] void blame(NodeId node, Event::Kind kind, std::uint8_t label = 0) {
     core_.acting_ = {node, kind, label};
     std::atomic_signal_fence(std::memory_order_release);
+  }
+  [[gnu::always_inline]] Site act(NodeId node, Event::Kind kind, std::uint8_t label = 0) {
+    blame(node, kind, label);
     return core_.site(node);
   }
 
   [[gnu::always_inline]] void hand_over(const Pending& message) {
     const NodeId node = message.to;
-    As::receive(machines_[node], act(node, Event::Kind::message, message.label), message.from,
-                cargo_.unload(message), out_);
+    blame(node, Event::Kind::message, message.label);
+    As::receive(machines_[node], core_.site_in_place(node), message.from, cargo_.unload(message), out_);
   }
 
-  [[gnu::noinline]] void carry_out(NodeId node) {
-    send_all_inline(node);
-    if (has_effects()) react(node);
+  [[gnu::noinline, gnu::flatten]] void carry_out(NodeId node, bool always_hear = false) {
+    send_all(node);
+    if (always_hear || has_effects()) react(node, always_hear);
   }
-  [[gnu::noinline]] void send_all(NodeId node) { send_all_inline(node); }
 
-  [[gnu::always_inline]] void send_all_inline(NodeId node) {
+  [[gnu::always_inline]] void send_all(NodeId node) {
+    Core& core = core_;
     for (auto& outgoing : out_.sends) {
-      if (outgoing.to >= core_.unchecked_below_ || outgoing.to == node) [[unlikely]] {
+      if (outgoing.to == node || (outgoing.to >= core.unchecked_below_ &&
+                                  !core.goes_unrecorded_to_neighbour(node, outgoing.to))) [[unlikely]] {
         send_carefully(node, static_cast<std::size_t>(&outgoing - out_.sends.data()));
         break;
       }
-      send(node, outgoing.to, std::move(outgoing.message));
+      send(core, node, outgoing.to, std::move(outgoing.message));
     }
     out_.sends.clear();
   }
 
-  [[gnu::always_inline]] Pending& send(NodeId from, NodeId to, Message&& message) {
+  [[gnu::always_inline]] Pending& send(Core& core, NodeId from, NodeId to, Message&& message) {
     const std::size_t kind = As::kind(message);
-    ++core_.sent_[kind];
-    Pending& event = core_.send(Pending::Kind::message, from, to);
+    ++core.sent_[kind];
+    Pending& event = core.send(Pending::Kind::message, from, to);
     event.label = static_cast<std::uint8_t>(kind);
     cargo_.load(std::move(message), event);
     return event;
@@ -232,30 +245,37 @@ class NodesOf final : public Nodes {
       if (core_.recording_)
         number = core_.record_send(at_once ? no_node : to, kind, As::text(machines_[node], message));
       if (!at_once) {
-        send(node, to, std::move(message)).number = number;
+        send(core_, node, to, std::move(message)).number = number;
         continue;
       }
       ensure(++to_itself < most_to_itself, "a node stops sending to itself");
       ++core_.sent_[kind];
-      const Site& site = act(node, Event::Kind::message, static_cast<std::uint8_t>(kind));
+      const Site site = act(node, Event::Kind::message, static_cast<std::uint8_t>(kind));
       As::receive(machines_[node], site, node, Message(std::move(message)), out_);
     }
   }
 
   [[gnu::always_inline]] bool has_effects() const {
-    constexpr bool stores = !std::is_same_v<typename As::Out::Stored, NothingStored>;
     return As::speaks(out_) || !out_.timers.empty() || !out_.notes.empty() || (stores && out_.stored);
   }
 
-  [[gnu::noinline]] void react(NodeId node) {
+  [[gnu::noinline, gnu::flatten]] void react(NodeId node, bool always_hear = false) {
     if constexpr (erased) {
       for (const Message& message : out_.told_itself) {
         ++core_.sent_[As::kind(message)];
         if (core_.recording_) core_.record_send(no_node, 0, As::text(machines_[node], message));
       }
     }
-    if (out_.stored) core_.store(node, As::encode(*out_.stored));
-    core_.react(node, out_.notes, out_.timers, As::outputs(out_));
+    if constexpr (stores) {
+      if (out_.stored) core_.store(node, As::encode(*out_.stored));
+    }
+    for (const std::string_view what : out_.notes) core_.count_note(what);
+    for (auto change = out_.timers.begin(); change != out_.timers.end(); ++change) {
+      const auto replaces = [&](const TimerChange& later) { return later.id == change->id; };
+      if (change + 1 == out_.timers.end() || std::none_of(change + 1, out_.timers.end(), replaces))
+        core_.set_timer(node, *change);
+    }
+    if ((always_hear || As::speaks(out_)) && As::outputs(out_)) core_.hear(node, As::outputs(out_));
     out_.clear();
   }
 
@@ -264,7 +284,6 @@ class NodesOf final : public Nodes {
   std::vector<M> machines_;
   typename As::Out out_;
   Cargo<Message> cargo_;
-  typename As::Status status_{};
 };
 
 template <class M>

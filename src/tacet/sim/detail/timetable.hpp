@@ -34,7 +34,7 @@ class Timetable {
       return;
     }
     List& list = lists_[window % windows];
-    if (list.size == list.entries.size()) [[unlikely]] {
+    if (list.size == list.room) [[unlikely]] {
       list.grow();
     }
     list.entries[list.size++] = entry(time, slot);
@@ -52,9 +52,10 @@ class Timetable {
     return first / width;
   }
 
-  // A slot that is about `distance` takes away, or no_slot if that is not known yet.
+  // Whether the slot that is about `distance` takes away is known yet, and which it is.
+  [[gnu::always_inline]] bool foresees(std::uint32_t distance) const { return next_ + distance < end_; }
   [[gnu::always_inline]] Slot upcoming(std::uint32_t distance) const {
-    return next_ + distance < end_ ? sorted_[next_ + distance] / width : no_slot;
+    return sorted_[next_ + distance] / width;
   }
 
   // Every slot, in an order that depends only on the calls so far.
@@ -71,6 +72,7 @@ class Timetable {
   struct List {
     std::vector<Entry> entries;
     std::size_t size = 0;
+    std::size_t room = 0;
     void grow();
   };
   struct Queue {
