@@ -60,8 +60,7 @@ configure_file(packaging/tacet-config.cmake.in ${generated}/tacet-config.cmake @
 write_basic_package_version_file(${generated}/tacet-config-version.cmake COMPATIBILITY SameMinorVersion)
 install(FILES ${generated}/tacet-config.cmake ${generated}/tacet-config-version.cmake DESTINATION ${package_folder})
 
-install(DIRECTORY src/tacet TYPE INCLUDE FILES_MATCHING PATTERN *.hpp PATTERN *.h
-  REGEX "/tacet/(protocol/faulty|job|study|cli/(front|agent|job|lab/program)|report/web|runtime/fortran)$" EXCLUDE)
+include(TacetHeaders)
 install(FILES README.md CHANGELOG.md LICENSE TYPE DOC)
 install(DIRECTORY docs examples TYPE DOC)
 
