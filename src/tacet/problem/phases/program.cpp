@@ -89,7 +89,7 @@ class Program::Step final : private Phases::Parent {
       case Verb::spawn:
         return in.threads.push_back({detector.add_worker(site_)});
       case Verb::quit:
-        if (detector.missed_verdict(thread->worker)) out.note("quit before its verdict");
+        if (thread->owed_verdict) out.note("quit before its verdict");
         detector.remove_worker(site_, thread->worker, /*silently=*/false, effects);
         in.threads.erase(thread);
         return;
@@ -104,7 +104,8 @@ class Program::Step final : private Phases::Parent {
 
   // A thread learns of a verdict only when it next has something to do.
   static void catch_up(const Scope& in, Scope::Thread& thread) {
-    in.detector.take_verdict(thread.worker);
+    ensure(in.detector.take_verdict(thread.worker) == std::exchange(thread.owed_verdict, false),
+           "a worker gets each verdict once");
     ensure(thread.worker.phase() == in.phase && thread.worker.resting() != thread.busy,
            "a worker knows its phase, and whether it rests");
   }
@@ -124,7 +125,7 @@ class Program::Step final : private Phases::Parent {
     ++in.phase;
     in.earlier_rests = std::exchange(in.rests, 0);
     in.just_ended = true;
-    for (Scope::Thread& thread : in.threads) thread.busy = true;
+    for (Scope::Thread& thread : in.threads) thread.busy = thread.owed_verdict = true;
   }
 
   // Destroys the detectors, the nested one first.

@@ -40,7 +40,8 @@ struct Scope {
   struct Thread {
     termination::Worker worker;
     bool busy = true;
-    TACET_FIELDS(worker, busy);
+    bool owed_verdict = false;
+    TACET_FIELDS(worker, busy, owed_verdict);
   };
 
   Phases detector;
