@@ -184,6 +184,7 @@ void Host::act(const Site& site, Process& process, Out& out) {
     if (stall_ == Stall::pause_at_entry) stall_ = Stall::pause;
     if (stall_ == Stall::pause) return;
   } else if (process.stage == waiting && claim.stage == Claim::Stage::ended) {
+    ensure(claim.ending != local::Ending::lost, "a waiter whose grant is stale asks again");
     become(waiting, Kind::refused);
     process.end = End::release;
   }

@@ -68,6 +68,7 @@ class Moves {
       : x_(expansion), bounds_(bounds), left_(expansion.now.ledger->record.as<Ledger>().left) {}
 
   void list() {
+    if (!x_.now.flight.empty()) x_.awaits(1);
     if (left_.ended != 0) return recover();
     if (deliveries() > bounds_.lagging) return;
     for (NodeId node = 0; node < x_.size(); ++node) {
@@ -94,7 +95,8 @@ class Moves {
   // `variety` tells apart the inputs of one kind that one state of a host may get.
   void give(NodeId node, const Host::Input& input, auto... variety) {
     const auto key = (input.index() * 4) + (0 + ... + static_cast<unsigned>(variety));
-    x_.give(node, {.key = static_cast<std::uint32_t>(key), .name = "host"}, AnyRef::to(input));
+    x_.give(node, {.key = static_cast<std::uint32_t>(key), .name = "host", .rationed = true},
+            AnyRef::to(input));
   }
 
   // While the run recovers, only the first move that is possible is taken.
@@ -347,6 +349,10 @@ class Rules final : public check::Rules {
     if (bounds_.patient_clients) all.insert(all.end(), {"stale grant", "late start"});
     return all;
   }
+
+  // Time waits for the messages, so an endless exchange would otherwise pass.
+  bool has_goals() const override { return true; }
+  std::string starved(unsigned /*goal*/) const override { return "the agents answer each other for ever"; }
 
   void show(const check::Local& node, const AnyMachine& machine, const Site& /*site*/,
             model::Trace::View& view) const override {

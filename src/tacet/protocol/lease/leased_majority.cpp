@@ -76,8 +76,11 @@ void LeasedMajority::finish_step(const Context& context, std::size_t first_sent,
   auto& sends = context.out.sends;
   std::size_t kept = first_sent;
   std::size_t next = first_sent;
+  // Each pass delivers the answers to the one before, of which no request needs more than a few.
+  std::size_t passes_left = 1000 + (100 * requester_.size());
   do {
-    for (; next < sends.size(); ++next) {
+    ensure(passes_left-- > 0, "an agent stops sending to itself");
+    for (const std::size_t end = sends.size(); next < end; ++next) {
       if (sends[next].to == config_.self) {
         std::visit(
             [&](auto& held) {
@@ -88,7 +91,7 @@ void LeasedMajority::finish_step(const Context& context, std::size_t first_sent,
         sends[kept - 1] = std::move(sends[next]);
       }
     }
-    member_.advance(context);
+    if (next == sends.size()) member_.advance(context);
   } while (next < sends.size());
   while (sends.size() > kept) sends.pop_back();
   if (const Time due = next_tick(); due < timer) context.out.set_timer(ticks_until(due, context.now));

@@ -70,6 +70,7 @@ class Requester {
 
   // The number of requests made in this run.
   [[nodiscard]] std::uint64_t serial() const { return serial_; }
+  [[nodiscard]] std::size_t size() const { return requests_.size(); }
   [[nodiscard]] Time next_tick() const;
   [[nodiscard]] const Ticket* ticket(RequestId id) const;
   [[nodiscard]] std::vector<Ticket> tickets() const;
