@@ -28,8 +28,8 @@ SharedClaims::SharedClaims(std::function<Channel()> connect)
 SharedClaims::Answer SharedClaims::acquire(Acquire request) {
   Guard guard(mutex_);
   const ClaimId id = claims_.acquire(std::move(request));
-  wait_for_answer(guard, id);
   const Claim& claim = claims_.at(id);
+  wait_for_answer(guard, claim);
   if (claim.stage == Stage::held || claim.ending == Ending::lost) {
     alert_watcher();
     return {.id = id, .token = claim.ticket.token};
@@ -40,8 +40,9 @@ SharedClaims::Answer SharedClaims::acquire(Acquire request) {
   return answer;
 }
 
-void SharedClaims::wait_for_answer(Guard& guard, ClaimId id) {
-  while (claims_.at(id).stage == Stage::waiting) {
+void SharedClaims::wait_for_answer(Guard& guard, const Claim& claim) {
+  const ClaimId id = claim.request.id;
+  while (claim.stage == Stage::waiting) {
     if (reading_) {
       std::condition_variable news;
       sleepers_.emplace(id, &news);

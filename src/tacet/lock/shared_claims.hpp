@@ -39,7 +39,7 @@ class SharedClaims {
  private:
   using Guard = std::unique_lock<std::mutex>;
 
-  void wait_for_answer(Guard& guard, ClaimId id);
+  void wait_for_answer(Guard& guard, const Claim& claim);
   void advance();
   void catch_up(Guard& guard, ClaimId id);
   Time next_look() const;

@@ -42,6 +42,15 @@ struct Clients::Client {
 Clients::Clients(net::Loop& loop, Driver& driver, Log& log) : loop_(loop), driver_(driver), log_(log) {}
 Clients::~Clients() = default;
 
+void Clients::call(const Client& client, auto& request) {
+  driver_.give(lease::Agent::Call{client.id, std::move(request), client.who});
+}
+
+void Clients::reply(Client& client, const auto& message) {
+  append_as<FromAgent>(client.unsent, message, scratch_);
+  client.flush.request();
+}
+
 Clients::Id Clients::attach(net::Descriptor socket) {
   const Id id = ++last_id_;
   clients_.emplace(id, std::make_unique<Client>(*this, id, std::move(socket)));
@@ -70,9 +79,13 @@ void Clients::on(Client& client, Introduce& introduce) {
   client.who = client.process + " (" + introduce.label.substr(0, longest_label) + ")";
 }
 
+void Clients::on(Client& client, Acquire& acquire) { call(client, acquire); }
+
+void Clients::on(Client& client, Explain& explain) { call(client, explain); }
+
 void Clients::on(Client& client, Resume& resume) {
   const ClaimId claim = resume.id;
-  call(client, std::move(resume));
+  call(client, resume);
   if (driver_.agent().serves(client.id, claim))
     log_.write_sparingly("took over what " + client.who + " holds");
 }
@@ -83,10 +96,6 @@ void Clients::on(Client& client, Release& release) {
   const Released released = *std::exchange(confirmation_, std::nullopt);
   loop_.run_deferred();  // The members hear of it before the client does.
   reply(client, released);
-}
-
-void Clients::call(const Client& client, Call call) {
-  driver_.give(lease::Agent::Call{client.id, std::move(call), client.who});
 }
 
 void Clients::on(Client& client, Inspect& /*inspect*/) {
@@ -113,7 +122,7 @@ void Clients::pass_on(lease::Agent::Reply& sent) {
       log_.write_sparingly(client.who + " lost a lock: its lease could not be renewed");
     }
   }
-  std::visit([&](auto& message) { reply(client, std::move(message)); }, sent.reply);
+  std::visit([&](const auto& message) { reply(client, message); }, sent.reply);
 }
 
 void Clients::close() {
@@ -124,11 +133,6 @@ void Clients::close() {
 void Clients::detach(Id id) {
   const auto entry = clients_.extract(id);
   driver_.give(lease::Agent::Hangup{id});
-}
-
-void Clients::reply(Client& client, const FromAgent& message) {
-  append_message(client.unsent, message, scratch_);
-  client.flush.request();
 }
 
 }  // namespace tacet::lock

@@ -28,14 +28,14 @@ class Clients {
   struct Client;
 
   void on(Client& client, Introduce& introduce);
-  void on(Client& client, Acquire& acquire) { call(client, std::move(acquire)); }
+  void on(Client& client, Acquire& acquire);
   void on(Client& client, Resume& resume);
   void on(Client& client, Release& release);
-  void on(Client& client, Explain& explain) { call(client, explain); }
+  void on(Client& client, Explain& explain);
   void on(Client& client, Inspect& inspect);
-  void call(const Client& client, Call call);
+  void call(const Client& client, auto& request);
   void detach(Id client);
-  void reply(Client& client, const FromAgent& message);
+  void reply(Client& client, const auto& message);
 
   net::Loop& loop_;
   Driver& driver_;

@@ -23,8 +23,9 @@ class Driver : public net::MeshEvents {
   Driver(net::Loop& loop, const AgentConfig& config, Log& log,
          std::function<void(lease::Agent::Reply&)> reply);
 
-  void give(auto input) {
-    step([&](const Site& site) { agent_.on(site, std::move(input), out_); });
+  template <class Input>
+  void give(Input&& input) {
+    step([&](const Site& site) { agent_.on(site, std::forward<Input>(input), out_); });
   }
 
   const lease::Agent& agent() const { return agent_; }

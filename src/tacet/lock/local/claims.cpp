@@ -66,8 +66,8 @@ void Claims::receive() {
 
 void Claims::flush() {
   if (connection_) {
-    for (auto& sent : out_.sends) {
-      std::visit([this](auto& call) { connection_->queue(std::move(call)); }, sent.message);
+    for (const auto& sent : out_.sends) {
+      std::visit([this](const auto& call) { connection_->queue(call); }, sent.message);
     }
     connection_->flush();
   }

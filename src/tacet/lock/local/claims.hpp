@@ -24,8 +24,9 @@ class Claims {
   ClaimId acquire(Acquire request);
 
   // Gives the machine any other of its inputs.
-  void give(auto input) {
-    client_.on(lease::site_at(now()), std::move(input), out_);
+  template <class Input>
+  void give(Input&& input) {
+    client_.on(lease::site_at(now()), std::forward<Input>(input), out_);
     flush();
   }
   void release(ClaimId id, bool confirm = false) { give(Release{.id = id, .confirm = confirm}); }

@@ -9,8 +9,6 @@
 
 namespace tacet::lock {
 
-void Connection::queue(const ToAgent& message) { append_message(unsent_, message, scratch_); }
-
 void Connection::flush() {
   if (unsent_.empty()) return;
   if (channel_.deliver) {

@@ -20,7 +20,7 @@ class Connection {
  public:
   explicit Connection(Channel channel) : channel_(std::move(channel)) {}
 
-  void queue(const ToAgent& message);
+  void queue(const auto& message) { append_as<ToAgent>(unsent_, message, scratch_); }
   // Sends as much as the socket takes.
   void flush();
   bool has_unsent() const { return !unsent_.empty(); }

@@ -84,6 +84,21 @@ void append_message(net::Buffer& out, const Message& message, net::Buffer& scrat
   net::append_frame(out, {.kind = local_version, .payload = scratch});
 }
 
+template <class Kind, class... Kinds>
+constexpr std::size_t index_among(std::type_identity<std::variant<Kinds...>> /*message*/) {
+  static_assert((std::is_same_v<Kind, Kinds> || ...));
+  std::size_t index = 0;
+  static_cast<void>(((!std::is_same_v<Kind, Kinds> && ++index != 0) && ...));
+  return index;
+}
+
+// As append_message() of a Message that holds `kind`, without making one.
+template <class Message, class Kind>
+void append_as(net::Buffer& out, const Kind& kind, net::Buffer& scratch) {
+  constexpr std::size_t index = index_among<Kind>(std::type_identity<Message>());
+  append_message(out, std::tie(index, kind), scratch);
+}
+
 // Throws PeerError.
 template <class Message>
 Message read_message(net::Frame frame) {

@@ -32,6 +32,7 @@ struct Bounds {
   std::uint32_t lagging;
   // Without stalls, a client does not wait for an agent that is down, which keeps the search small.
   bool patient_clients;
+  bool livelocks;
 };
 
 // How much may still go wrong.
@@ -350,8 +351,8 @@ class Rules final : public check::Rules {
     return all;
   }
 
-  // Time waits for the messages, so an endless exchange would otherwise pass.
-  bool has_goals() const override { return true; }
+  // Time waits for the messages, so no other judge sees an endless exchange.
+  bool has_goals() const override { return bounds_.livelocks; }
   std::string starved(unsigned /*goal*/) const override { return "the agents answer each other for ever"; }
 
   void show(const check::Local& node, const AnyMachine& machine, const Site& /*site*/,
@@ -400,7 +401,8 @@ std::unique_ptr<check::Model> make(const faulty::LeaseVariant& variant, const Se
                       count("shared", requesters),
                       settings.flag("nonblocking"),
                       count("lagging", 20),
-                      budget.client_stalls > 0};
+                      budget.client_stalls > 0,
+                      settings.flag("livelocks")};
   const Host::Setup setup{.config = {.members = members,
                                      .longest_lease = lease_ticks,
                                      .longest_round_trip = 0,
@@ -465,6 +467,8 @@ check::Family family_for(const faulty::LeaseVariant& variant) {
       {"cuts", Kind::count, "0", "leased-majority: how many times a link breaks and loses what is on it"},
       {"stalls", Kind::count, stalls ? "2" : "0",
        "leased-majority: for how many ticks one agent and its messages may stand still", stalls},
+      {"livelocks", Kind::flag, "no",
+       "leased-majority: also look for messages that answer each other for ever"},
       {"client-stalls", Kind::count, "0",
        "leased-majority: how many times a client is paused or killed, or its socket delayed"},
   };

@@ -21,7 +21,7 @@ std::int64_t renewals_an_hour(Span lease) {
 
 }  // namespace
 
-void Agent::on(const Site& site, Call call, Out& out) {
+void Agent::on(const Site& site, Call&& call, Out& out) {
   relay(site, out, [&] { std::visit([&](auto& kind) { serve(site, call, kind, out); }, call.call); });
 }
 
@@ -30,8 +30,8 @@ void Agent::on(const Site& site, Hangup hangup, Out& out) {
   relay(site, out, [&] {
     auto next = requests_.lower_bound({hangup.session, 0});
     while (next != requests_.end() && next->first.first == hangup.session) {
-      const RequestId request = (next++)->second;
-      forget(request);
+      const RequestId request = requests_.extract(next++).mapped();
+      forget_owner(request);
       lock_.on(site, Leave{request}, out);
     }
   });
@@ -79,10 +79,9 @@ void Agent::serve(const Site& site, const Call& call, local::Resume& resume, Out
 }
 
 void Agent::serve(const Site& site, const Call& call, local::Release& release, Out& out) {
-  if (const auto found = requests_.find({call.session, release.id}); found != requests_.end()) {
-    const Leave leave{found->second};
-    forget(leave.id);
-    lock_.on(site, leave, out);
+  if (const auto entry = requests_.extract({call.session, release.id})) {
+    forget_owner(entry.mapped());
+    lock_.on(site, Leave{entry.mapped()}, out);
   }
   if (release.confirm) out.replies.push_back({call.session, local::Released{release.id}});
 }
@@ -125,7 +124,8 @@ void Agent::pass_on(const Site& site, const Notice& notice, Out& out) {
       out.replies.push_back({session, Ended{claim, Ending::no_majority, {}}});
       break;
   }
-  forget(notice.id);
+  requests_.erase({session, claim});
+  forget_owner(notice.id);
 }
 
 void Agent::check_room(const Claimant& claimant) const {
@@ -148,15 +148,13 @@ void Agent::check_lease(Span lease) const {
 }
 
 void Agent::remember(RequestId request, const Owner& owner) {
-  requests_.emplace(owner.claimant, request);
+  requests_.emplace_hint(requests_.end(), owner.claimant, request);
   owners_.emplace_hint(owners_.end(), request, owner);
   renewals_an_hour_ += renewals_an_hour(owner.lease);
 }
 
-void Agent::forget(RequestId request) {
-  const auto entry = owners_.extract(request);
-  requests_.erase(entry.mapped().claimant);
-  renewals_an_hour_ -= renewals_an_hour(entry.mapped().lease);
+void Agent::forget_owner(RequestId request) {
+  renewals_an_hour_ -= renewals_an_hour(owners_.extract(request).mapped().lease);
 }
 
 }  // namespace tacet::lease

@@ -33,7 +33,6 @@ class Agent {
   };
 
   using Message = lease::Message;
-  using Input = std::variant<Call, Hangup, Stop>;
 
   struct Reply {
     Session session = 0;
@@ -54,7 +53,7 @@ class Agent {
   explicit Agent(const Config& config) : lock_(config) {}
 
   // Throws PeerError for a claim's number that is in use. Any other bad request is refused in a reply.
-  void on(const Site& site, Call call, Out& out);
+  void on(const Site& site, Call&& call, Out& out);
   void on(const Site& site, Hangup hangup, Out& out);
   // Tells each waiter its place in the queue, for it to take up again with the next run.
   void on(const Site& site, Stop stop, Out& out);
@@ -106,7 +105,7 @@ class Agent {
   void check_room(const Claimant& claimant) const;
   void check_lease(Span lease) const;
   void remember(RequestId request, const Owner& owner);
-  void forget(RequestId request);
+  void forget_owner(RequestId request);
 
   LeasedMajority lock_;
   std::map<Claimant, RequestId> requests_;

@@ -15,8 +15,9 @@ Time kill_at(const Claim& claim) { return claim.ticket.valid_until - (claim.tick
 
 }  // namespace
 
-void Client::send(auto call, Out& out) const {
-  if (connected()) out.send(0, std::move(call));
+template <class Kind>
+void Client::send(Kind&& call, Out& out) const {
+  if (connected()) out.send(0, std::forward<Kind>(call));
 }
 
 void Client::on(const Site& site, local::Acquire request, Out& out) {
@@ -34,7 +35,9 @@ void Client::on(const Site& site, local::Acquire request, Out& out) {
 }
 
 void Client::on(const Site& /*site*/, local::Release release, Out& out) {
-  Claim& claim = claims_.at(release.id);
+  const auto found = claims_.find(release.id);
+  ensure(found != claims_.end(), "only a claim that is open is released");
+  Claim& claim = found->second;
   const bool was_granted = claim.ticket.token != 0;
   if (was_granted || claim.stage == Stage::waiting) send(release, out);
   if (was_granted && (release.confirm || !connected())) {
@@ -42,7 +45,7 @@ void Client::on(const Site& /*site*/, local::Release release, Out& out) {
     claim.command = Command::none;
     watch(claim);
   } else {
-    forget(release.id);
+    forget(found);
   }
 }
 
@@ -120,7 +123,7 @@ void Client::hear(Time now, Claim& claim, local::Ended& ended, Out& out) {
 }
 
 void Client::hear(Time /*now*/, Claim& claim, local::Released& released, Out& /*out*/) {
-  if (claim.stage == Stage::releasing) forget(released.id);
+  if (claim.stage == Stage::releasing) forget(claims_.find(released.id));
 }
 
 void Client::hear(Time /*now*/, Claim& claim, local::Waiting& waiting, Out& /*out*/) {
@@ -214,8 +217,8 @@ void Client::watch(const Claim& claim) {
   next_deadline_ = claims_.size() == 1 ? deadline(claim) : std::min(next_deadline_, deadline(claim));
 }
 
-void Client::forget(local::ClaimId id) {
-  claims_.erase(id);
+void Client::forget(Claims::iterator claim) {
+  claims_.erase(claim);
   if (claims_.empty()) next_deadline_ = never;
 }
 

@@ -51,6 +51,8 @@ struct Claim {
 // may find that its agent went on renewing.
 class Client {
  public:
+  using Claims = std::map<local::ClaimId, Claim>;
+
   struct Patience {
     // How long waiters give their agent to come back.
     Span restart = 10 * second;
@@ -104,7 +106,7 @@ class Client {
   void link_down(const Site& site, NodeId agent, Out& out);
   void on_timer(const Site& site, Out& out);
 
-  [[nodiscard]] const std::map<local::ClaimId, Claim>& claims() const { return claims_; }
+  [[nodiscard]] const Claims& claims() const { return claims_; }
   [[nodiscard]] local::ClaimId last_claim() const { return last_claim_; }
   [[nodiscard]] bool connected() const { return !outage_; }
   // Empty unless Garbled was given.
@@ -131,14 +133,15 @@ class Client {
   void end(Claim& claim, local::Ending ending, std::string reason, Out& out);
   [[nodiscard]] Time deadline(const Claim& claim) const;
   void watch(const Claim& claim);
-  void forget(local::ClaimId id);
-  void send(auto call, Out& out) const;
+  void forget(Claims::iterator claim);
+  template <class Kind>
+  void send(Kind&& call, Out& out) const;
 
   Patience patience_;
   // Set while there is no connection.
   std::optional<Outage> outage_ = Outage{0, 0};
   std::string garbled_;
-  std::map<local::ClaimId, Claim> claims_;
+  Claims claims_;
   local::ClaimId last_claim_ = 0;
   // No claim's deadline is earlier.
   Time next_deadline_ = never;

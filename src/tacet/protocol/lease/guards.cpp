@@ -1,7 +1,6 @@
 #include "tacet/protocol/lease/guards.hpp"
 
 #include <algorithm>
-#include <bit>
 
 namespace tacet::lease {
 namespace {
@@ -25,7 +24,9 @@ Token Votes::next_token(MemberSet among) const {
 }
 
 bool is_majority(const Config& config, MemberSet members) {
-  return std::popcount(members) >= config.majority();
+  // Several times for each vote, and std::popcount is a call on plain x86-64.
+  for (int counted = 1; counted < config.majority(); ++counted) members = rest_of(members);
+  return members != 0;
 }
 
 MemberSet Guards::fresh(const Votes& votes, Time since) const {

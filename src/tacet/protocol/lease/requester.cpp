@@ -23,7 +23,7 @@ bool Requester::Pending::is_lost() const {
   return holder != nullptr && holder->lost;
 }
 
-void Requester::acquire(const Context& context, Ask ask) {
+void Requester::acquire(const Context& context, Ask&& ask) {
   const RequestId id{context.config.run, ++serial_};
   Pending& request = requests_[id];
   request.ticket.name = std::move(ask.name);

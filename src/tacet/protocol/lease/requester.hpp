@@ -55,7 +55,7 @@ struct Holder {
 // sendings. So a vote is harmless soon after it is sent, which is what lets voters recover quickly.
 class Requester {
  public:
-  void acquire(const Context& context, Ask ask);
+  void acquire(const Context& context, Ask&& ask);
   void adopt(const Context& context, const Ticket& ticket);
   void release(const Context& context, RequestId id);
   void withdraw_waiters(const Context& context);
