@@ -140,7 +140,11 @@ RunResult run_diffusion(Transport& transport, const RunSetup& setup) {
   const auto stall = detector.wait_for(setup.time, [&] {
     Packet packet;
     if (!channel.receive(packet)) return false;
-    detector.received(packet.from);
+    try {
+      detector.received(packet.from);
+    } catch (const UsageError&) {
+      return true;  // The detector has announced here already. The count will show it.
+    }
     ++handled;
     spread(wire::from_bytes<std::uint64_t>(packet.data.bytes()) - 1);
     return true;
