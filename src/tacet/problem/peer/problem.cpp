@@ -23,6 +23,8 @@ class Process {
   };
   struct Call {
     static constexpr std::string_view kind = "call";
+    bool joining = false;
+    TACET_FIELDS(joining);
   };
   struct Answer {
     static constexpr std::string_view kind = "answer";
@@ -87,7 +89,7 @@ class Process {
   void on(const Site& /*site*/, Connect link, Out& out) {
     calling_ = link.peer;
     tried_ = true;
-    out.send(link.peer, Call{});
+    out.send(link.peer, Call{!member_});
   }
   // This end finds the connection dead, or gives up its call. The other end finds out later, or by itself.
   void on(const Site& site, Break link, Out& out) {
@@ -101,17 +103,19 @@ class Process {
   }
 
   void on(const Site& site, NodeId from, const Frame& frame, Out& out) {
-    if (up_.contains(from)) step(site, Event::message(from, wire::to_bytes(frame.message)), out);
+    if (!up_.contains(from)) return;
+    if (std::holds_alternative<peer::Leave>(frame.message)) goodbyes_.insert(from);
+    step(site, Event::message(from, wire::to_bytes(frame.message)), out);
   }
-  void on(const Site& site, NodeId from, Call /*call*/, Out& out) {
+  void on(const Site& site, NodeId from, Call call, Out& out) {
     const bool accepted = member_ && running() && !up_.contains(from);
     out.send(from, Answer{accepted});
-    if (accepted) bring_up(site, from, out);
+    if (accepted) bring_up(site, from, call.joining, out);
   }
   void on(const Site& site, NodeId from, Answer answer, Out& out) {
     calling_ = no_node;
     const bool wanted = !std::exchange(given_up_, false) && running();
-    if (answer.accepted) wanted ? bring_up(site, from, out) : out.send(from, HangUp{});
+    if (answer.accepted) wanted ? bring_up(site, from, !member_, out) : out.send(from, HangUp{});
   }
   void on(const Site& site, NodeId from, HangUp /*hang_up*/, Out& out) {
     if (up_.erase(from) > 0) give(site, peer::LinkDown{from, "it hung up"}, out);
@@ -144,9 +148,10 @@ class Process {
   static bool failure_has_a_cause(const World<Process>& world);
   static bool announcement_is_true(const World<Process>& world);
 
-  void bring_up(const Site& site, NodeId peer, Out& out) {
+  void bring_up(const Site& site, NodeId peer, bool joining, Out& out) {
     member_ = true;
-    if (!layer_.knows(peer)) unbroken_.insert(peer);
+    // Any other new link may come too late to mend a split.
+    if (joining) unbroken_.insert(peer);
     up_.insert(peer);
     give(site, peer::LinkUp{{peer}}, out);
   }
@@ -164,15 +169,17 @@ class Process {
   bool given_up_ = false;
   std::set<NodeId> up_;
 
-  // For the properties: the links that have lasted, and this program's messages sent less those that it was
-  // given or told were lost. A loss in doubt counts apart.
+  // For the properties: the links that have lasted, the peers that said goodbye here, and this program's
+  // messages sent less those that it was given or told were lost. A loss in doubt counts apart.
   std::set<NodeId> unbroken_;
+  std::set<NodeId> goodbyes_;
   std::int32_t unaccounted_ = 0;
   std::int32_t in_doubt_ = 0;
   Layer layer_;
 
  public:
-  TACET_FIELDS(member_, dead_, tried_, calling_, given_up_, up_, unbroken_, unaccounted_, in_doubt_, layer_);
+  TACET_FIELDS(member_, dead_, tried_, calling_, given_up_, up_, unbroken_, goodbyes_, unaccounted_,
+               in_doubt_, layer_);
 };
 
 void Process::step(const Site& site, const Event& event, Out& out) {
@@ -239,7 +246,8 @@ bool Process::all_done(const World<Process>& world) {
   return unaccounted >= 0 && unaccounted <= in_doubt;
 }
 
-// Whether some peer that anyone has heard of is not tied to `self` by links that have never broken.
+// Whether some peer that anyone has heard of is not tied to `self` by links that have never broken,
+// or by goodbyes.
 bool Process::split(const World<Process>& world, NodeId self) {
   std::vector<NodeId> tied{self};
   for (std::size_t next = 0; next < tied.size(); ++next) {
@@ -247,12 +255,13 @@ bool Process::split(const World<Process>& world, NodeId self) {
       if (world[peer].unbroken_.contains(tied[next]) && std::ranges::count(tied, peer) == 0)
         tied.push_back(peer);
     }
+    for (const NodeId peer : world[tied[next]].goodbyes_) {
+      if (std::ranges::count(tied, peer) == 0) tied.push_back(peer);
+    }
   }
   for (NodeId node = 0; node < world.size(); ++node) {
     const bool heard_of = world.any([node](const Process& process) { return process.layer_.knows(node); });
-    const bool said_goodbye = std::ranges::any_of(
-        tied, [&](NodeId peer) { return world[peer].layer_.acquaintances().departed.contains({node}); });
-    if (heard_of && !said_goodbye && std::ranges::count(tied, node) == 0) return true;
+    if (heard_of && std::ranges::count(tied, node) == 0) return true;
   }
   return false;
 }

@@ -269,7 +269,9 @@ void Peer::State::rest(Clock::time_point deadline, const std::function<bool()>& 
   require_no_handler();
   for (bool late = false;; late = Clock::now() >= deadline) {
     // A loss that the program has yet to hear of is work.
-    if (notices_.empty() && layer().working()) give(peer::Idle{});
+    if (notices_.empty() && layer().working()) driver_.give(peer::Input(peer::Idle{}));
+    // No echo may leave before the program has recorded its snapshot.
+    if (notices_.empty() || layer().ended()) flush();
     throw_if_failed();
     if (notices_.empty() && (late || layer().ended() || (done && done()))) return;
     serve(deadline);
