@@ -1,7 +1,5 @@
 #include "tacet/sim/nemesis.hpp"
 
-#include <algorithm>
-
 namespace tacet::sim {
 
 using Counts = tacet::Faults;
@@ -10,26 +8,27 @@ Nemesis::Nemesis(Simulation& simulation, const Counts& faults, std::uint64_t eve
                  std::function<void(NodeId)> went_down)
     : simulation_(simulation), went_down_(std::move(went_down)), random_(simulation.layout().seed, 101) {
   simulation.noise.waiting = static_cast<double>(random_.below(3)) / 2;
+  std::vector<Kind> kinds;
   for (const FaultSetting& fault : fault_settings)
-    plan_.insert(plan_.end(), faults.*fault.count, {0, fault.count});
-  random_.shuffle(plan_);
-  // A fault often follows another closely, to hit the recovery.
-  for (std::size_t i = 0; i < plan_.size(); ++i) {
-    plan_[i].first = i > 0 && random_.chance(0.3) ? plan_[i - 1].first + random_.below(8)
-                                                  : random_.below(std::max<std::uint64_t>(events, 1));
+    kinds.insert(kinds.end(), faults.*fault.count, fault.count);
+  random_.shuffle(kinds);
+  std::uint64_t moment = 0;
+  for (const Kind kind : kinds) {
+    // A fault often follows another closely, to hit the recovery.
+    const bool follows = !plan_.empty() && random_.chance(0.3);
+    moment = follows ? moment + random_.below(8) : random_.below(events);
+    plan_.emplace(moment, kind);
   }
-  std::ranges::stable_sort(plan_, std::greater(), &decltype(plan_)::value_type::first);
 }
 
 void Nemesis::tick(NodeId busy) {
-  while (!plan_.empty() && plan_.back().first <= events_) hurry(busy);
+  while (!plan_.empty() && plan_.begin()->first <= events_) hurry(busy);
   ++events_;
 }
 
 bool Nemesis::hurry(NodeId busy) {
   if (plan_.empty()) return false;
-  const Kind kind = plan_.back().second;
-  plan_.pop_back();
+  const Kind kind = plan_.extract(plan_.begin()).mapped();
   if (simulation_.failure().empty()) strike(kind, busy);
   return true;
 }

@@ -32,8 +32,8 @@ class Nemesis {
   Simulation& simulation_;
   std::function<void(NodeId)> went_down_;
   Random random_;
-  // The number of the event after which each strikes, latest first.
-  std::vector<std::pair<std::uint64_t, Kind>> plan_;
+  // The number of the event after which each strikes.
+  std::multimap<std::uint64_t, Kind> plan_;
   // Losses and duplicates, which wait for the next message to arrive.
   tacet::Faults armed_;
   std::uint64_t events_ = 0;
