@@ -124,7 +124,7 @@ TEST(Phases, RefusesMessagesThatNoRankWouldSend) {
   const Site site{.self = 0, .size = 40};
   Phases node(site, {});
   Phases::Out out;
-  const auto refuses = [&]<class Body>(NodeId from, std::uint64_t phase, Body body) {
+  const auto refuses = [&]<class Body>(NodeId from, std::uint64_t phase, const Body& body) {
     EXPECT_THROW(node.on(site, from, InPhase<Body>{phase, body}, out), PeerError) << Body::kind;
   };
   refuses(1, 2, VectorCounter::Receipt{});

@@ -28,6 +28,8 @@ for algorithm in $detectors; do
   search ok "sent under a hold" --algorithm "$algorithm" --nodes 2
 done
 search violation "" "${counter[@]}" --nodes 2 --one-tag
+forgetful=$(tacet sim phases "${counter[@]}" --nodes 3 --phases 3 --basic 6 --one-tag 2>&1) && exit 1
+grep -q "announced while work remained" <<<"$forgetful"
 
 search ok "quit before its verdict" "${counter[@]}" --nodes 2 --workers 2 --spawns 1 --quits 1 --polls 1 --holds 0
 for algorithm in vector-counter echo-time dijkstra-scholten; do
