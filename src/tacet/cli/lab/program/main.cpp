@@ -1,3 +1,5 @@
+#include <algorithm>
+
 #include "tacet/cli/lab/check.hpp"
 #include "tacet/cli/lab/commands.hpp"
 #include "tacet/cli/lab/detail/simulated.hpp"
@@ -5,14 +7,22 @@
 
 int main(int argc, char** argv) {
   using namespace tacet::cli;
+  using tacet::problem::problems;
+  const std::pair<std::string_view, Command (*)()> commands[] = {
+      {"sim", [] { return sim_command(problems().stated); }},
+      {"check", [] { return check_command(problems().families()); }},
+      {"replay", [] { return replay_command(problems().families()); }},
+      {"study", study_command},
+      {"graph", graph_command},
+      {"quorums", quorums_command},
+  };
+  // Describing them all would take as long as a small simulation.
+  const std::string_view wanted = argc > 1 ? argv[1] : "";
+  const bool known =
+      std::ranges::any_of(commands, [&](const auto& command) { return command.first == wanted; });
   Command program{.name = "tacet"};
-  const tacet::problem::Problems problems = tacet::problem::problems();
-  const std::vector<tacet::check::Family> families = problems.families();
-  program.subcommands.push_back(sim_command(problems.stated));
-  program.subcommands.push_back(check_command(families));
-  program.subcommands.push_back(replay_command(families));
-  program.subcommands.push_back(study_command());
-  program.subcommands.push_back(graph_command());
-  program.subcommands.push_back(quorums_command());
+  for (const auto& [name, make] : commands) {
+    if (!known || name == wanted) program.subcommands.push_back(make());
+  }
   return run(program, argc, argv);
 }
