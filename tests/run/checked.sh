@@ -7,6 +7,7 @@ check() { expect 1 verdict=ok tacet check peer "$@"; }
 check --graph path:2 --basic 2 --breaks 1 --connects 1 --wakes 1
 check --graph path:2 --disconnects 1 --connects 1
 check --graph path:3 --newcomers 1 --wakes 1
+check --graph ring:3 --basic 0 --newcomers 1 --connects 1
 check --graph path:3 --leaves 1
 check --graph ring:3 --breaks 1 --no-roll-call
 expect 2 verdict=ok tacet check peer --algorithm echo-dynamic,echo-census --graph path:3 --kills 1

@@ -68,7 +68,7 @@ void check_links(const std::vector<std::vector<NodeId>>& neighbours, NodeId size
   }
 }
 
-const RunnerOptions& checked(const RunnerOptions& options, const Specification& specification, NodeId size) {
+RunnerOptions checked(const RunnerOptions& options, const Specification& specification, NodeId size) {
   const Info& info = specification.algorithm.info;
   const auto refuse = [&](const char* why) { throw UsageError(std::string(info.name) + why); };
   if (info.needs.synchronous) refuse(" needs synchronous messages, which real ranks do not have");

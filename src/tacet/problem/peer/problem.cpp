@@ -150,10 +150,10 @@ class Process {
 
   void bring_up(const Site& site, NodeId peer, bool joining, Out& out) {
     member_ = true;
-    // Any other new link may come too late to mend a split.
-    if (joining) unbroken_.insert(peer);
     up_.insert(peer);
     give(site, peer::LinkUp{{peer}}, out);
+    // Any other new link may come too late to mend a split.
+    if (joining && layer_.is_linked(peer)) unbroken_.insert(peer);
   }
   void give(const Site& site, const peer::Input& input, Out& out) { step(site, Event::given(input), out); }
   void step(const Site& site, const Event& event, Out& out);
@@ -317,8 +317,9 @@ void add_peer(Problems& all) {
   std::vector<AnyAlgorithm> detectors = algorithms_for(termination::Contract::name);
   std::erase_if(detectors,
                 [](const AnyAlgorithm& detector) { return peer::objection_to(detector.info) != nullptr; });
-  std::ranges::stable_partition(
-      detectors, [](const AnyAlgorithm& detector) { return detector.info.tolerates.new_links; });
+  const auto usual =
+      std::ranges::next(detectors.begin(), index_of_name("detector", "echo-dynamic", detectors));
+  std::rotate(detectors.begin(), usual, detectors.end());
 
   const auto define = [](AnyProblem& outline, const Settings* settings, Process::Options& options) {
     Specification specification;

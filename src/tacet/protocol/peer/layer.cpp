@@ -98,6 +98,7 @@ bool Layer::awaits_acks() const {
 
 // Ends each step: the detector gets what has waited for this peer to be passive.
 void Layer::settle(const Site& site, Out& out) {
+  ensure(ended() || active_ || !working_, "the detector knows of the program's work");
   const bool links_change = tolerates_.new_links || tolerates_.failed_links;
   while (!ended() && !working_ && !(links_change && awaits_acks())) {
     if (std::exchange(active_, false)) {
