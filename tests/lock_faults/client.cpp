@@ -44,7 +44,9 @@ void take_turn(History& history, std::uint64_t token, bool shared, nanoseconds s
   std::atomic_signal_fence(std::memory_order_seq_cst);
   grant.entered = entered;
 
-  const auto value = shared ? std::nullopt : history.resource.read(token);
+  // 0 if it is not to write.
+  std::uint64_t next = 0;
+  if (const auto value = shared ? std::nullopt : history.resource.read(token)) next = *value + 1;
   for (bool inside = true; inside;) {
     const std::int64_t time = now();
     grant.frozen = grant.frozen || time - grant.last_seen > lease.count() / 5;
@@ -54,7 +56,7 @@ void take_turn(History& history, std::uint64_t token, bool shared, nanoseconds s
     inside = !grant.lost && time < entered + stay.count();
     if (inside) std::this_thread::sleep_for(std::min<nanoseconds>(stay, 2ms));
   }
-  if (value && history.resource.write(token, *value + 1)) grant.wrote = *value + 1;
+  if (next != 0 && history.resource.write(token, next)) grant.wrote = next;
   grant.fenced_off = !shared && grant.wrote == 0;
   grant.finished = true;
 }

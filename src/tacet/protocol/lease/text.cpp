@@ -1,6 +1,6 @@
 #include <array>
+#include <charconv>
 #include <cstddef>
-#include <cstdio>
 #include <string_view>
 
 #include "tacet/protocol/lease/messages.hpp"
@@ -10,8 +10,10 @@ namespace tacet::lease {
 
 std::string seconds_text(Span span) {
   std::array<char, 32> text{};
-  std::snprintf(text.data(), text.size(), "%.9g s", static_cast<double>(span) / second);
-  return text.data();
+  const double seconds = static_cast<double>(span) / second;
+  char* const end =
+      std::to_chars(text.data(), text.data() + text.size(), seconds, std::chars_format::general, 9).ptr;
+  return std::string(text.data(), end) + " s";
 }
 
 std::string_view to_text(Mode mode) { return mode == Mode::shared ? "shared" : "exclusive"; }
