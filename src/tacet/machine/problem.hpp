@@ -152,7 +152,7 @@ class Problem {
  private:
   template <class Test>
   void add(Property::Kind kind, std::string name, Test test, Explain explain) {
-    Property& property = specification_->properties.emplace_back(Property{kind, std::move(name)});
+    Property& property = specification_->properties.emplace_back(Property{kind, std::move(name), {}, {}, {}});
     if constexpr (std::is_invocable_v<const Test&, const World<M>&>) {
       property.of_world = [test](const AnyWorld& world) -> bool {
         return std::invoke(test, World<M>(world));
