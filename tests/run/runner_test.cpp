@@ -35,6 +35,12 @@ TEST(Runner, ReportsATimerThatIsStillSet) {
   EXPECT_THAT([&] { run_threads(1, program); }, ThrowsMessage<Error>(HasSubstr("a timer")));
 }
 
+TEST(Runner, RefusesAnAlgorithmThatNeedsABoundOnDelays) {
+  const Algorithm<Coins> timed{{"timed", "", {.bounded_delay = true}}, [](const Site&) { return Coins(); }};
+  const auto program = [&](Transport& transport) { Runner<Coins>(transport, timed).wait(); };
+  EXPECT_THAT([&] { run_threads(1, program); }, ThrowsMessage<UsageError>(HasSubstr("bound on delays")));
+}
+
 TEST(Runner, RefusesOneWayLinksAndSendsOffTheLinks) {
   const auto run_on = [](const std::vector<std::vector<NodeId>>& neighbours) {
     run_threads(3, [&](Transport& transport) {

@@ -72,7 +72,8 @@ RunnerOptions checked(const RunnerOptions& options, const Specification& specifi
   const Info& info = specification.algorithm.info;
   const auto refuse = [&](const char* why) { throw UsageError(std::string(info.name) + why); };
   if (info.needs.synchronous) refuse(" needs synchronous messages, which real ranks do not have");
-  if (info.needs.bounded_delay && options.delay_bound == 0) refuse(" is safe only with a delay bound");
+  // Messages wait in batches, so a timer could fire ahead of an answer that came in time.
+  if (info.needs.bounded_delay) refuse(" needs a bound on delays, which only a Mutex can keep");
   if (!specification.receive && std::ranges::count(specification.algorithm.type->basic, true) > 0)
     refuse(" has Basic messages, and no problem that says how they are received");
   if (!(options.tick.count() > 0)) throw UsageError("a tick must be longer than 0");
@@ -159,7 +160,7 @@ AnyRunner::State::State(Transport& transport, Specification specification, const
 }
 
 Driver::Place AnyRunner::State::place_of(NodeId node) const {
-  Driver::Place place{.self = node, .size = size_, .delay_bound = options_.delay_bound};
+  Driver::Place place{.self = node, .size = size_};
   if (!quorums_.empty()) place.quorum = quorums_[node];
   if (!options_.neighbours.empty()) {
     place.neighbours = options_.neighbours[node];

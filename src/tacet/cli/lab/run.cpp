@@ -199,8 +199,8 @@ Command command_for(const AnyProblem& problem, Workload workload) {
   }
   if (any.quorums)
     command.option("--quorums", "KIND", setup.network.quorums, "Which quorums (default billiard)");
-  if (any.bounded_delay) {
-    command.option("--delay-bound", "TICKS", setup.network.delay_bound,
+  if (any.bounded_delay && problem.name == "mutex") {
+    command.option("--delay-bound", "TICKS", setup.delay_bound,
                    "Your promise of the longest that a message takes, for an algorithm that needs one");
   }
   arguments.ranks.add_options(command);

@@ -88,7 +88,7 @@ RunResult run_lock(Transport& transport, const RunSetup& setup) {
   Mutex mutex(transport, {.algorithm = setup.settings.text("algorithm"),
                           .quorums = setup.network.quorums,
                           .delay_bound = std::chrono::duration_cast<std::chrono::microseconds>(
-                              tick * static_cast<double>(setup.network.delay_bound))});
+                              tick * static_cast<double>(setup.delay_bound))});
   Register holders(transport);
   Random random(setup.seed, transport.rank());
   std::uint64_t overlaps = 0;

@@ -11,6 +11,8 @@ struct RunSetup {
   // `algorithm`, and the problem's own.
   Settings settings;
   RunnerOptions network;
+  // For a lock that needs one.
+  Ticks delay_bound = 0;
   std::uint64_t seed = 1;
   std::chrono::duration<double> time{};
 };

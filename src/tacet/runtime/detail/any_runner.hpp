@@ -20,8 +20,6 @@ struct RunnerOptions {
   std::string quorums = "billiard";
   // The real length of a timer's tick.
   std::chrono::duration<double> tick = std::chrono::milliseconds(1);
-  // Needs::bounded_delay is refused without it: a promise that each message is handled within so many ticks.
-  Ticks delay_bound = 0;
 };
 
 namespace runtime {
