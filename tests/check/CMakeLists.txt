@@ -2,9 +2,11 @@ tacet_test(search SOURCES search_test.cpp LIBRARIES tacet::check LABELS threads)
 tacet_test(check SOURCES algorithms_test.cpp judges_test.cpp scenario_test.cpp stated_test.cpp LIBRARIES tacet::problem)
 tacet_script_test(check_commands commands.sh)
 
-add_executable(check_mistakes mistakes.cpp)
-target_link_libraries(check_mistakes PRIVATE tacet::lab)
-target_compile_options(check_mistakes PRIVATE -O0)
+foreach(name mistakes corners)
+  add_executable(check_${name} ${name}.cpp)
+  target_link_libraries(check_${name} PRIVATE tacet::lab)
+  target_compile_options(check_${name} PRIVATE -O0)
+endforeach()
 tacet_script_test(check_own_protocols own_protocols.sh)
 
 # The checker with one protocol file replaced, for the script seeded_faults. The linker prefers the

@@ -35,3 +35,18 @@ for crash in empty-queue divides-by-zero recurses; do
   grep -q "handler for the input 'release'" out
   grep -qx 'acquire 0' out
 done
+
+corners=$TACET_BUILD_DIR/tests/check/check_corners
+expect 3 'raise --backlog' "$corners" check backlog --nodes 2
+expect 3 '"late" never happens' "$corners" check resends --nodes 2 --late
+while read -r status options; do
+  read -ra words <<<"$options"
+  for driver in sim check; do expect "$status" only "$corners" $driver "${words[@]}" --nodes 2; done
+done <<'END'
+1 writes --crashes 1
+1 hasty --crashes 1
+0 resends --losses 2
+1 resends --partitions 1
+0 unaware --cuts 1
+END
+expect 1 'verdict violation' "$corners" check backlog --nodes 2 --backlog 5

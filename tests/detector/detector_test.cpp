@@ -151,6 +151,20 @@ TEST(Detector, ScopesAreIndependent) {
   });
 }
 
+TEST(Detector, ANestedScopeHoldsItsGrandparentThoughItsParentIsGone) {
+  run_threads(1, [](Transport& transport) {
+    Detector outer(transport);
+    {
+      Detector inner = outer.nested().nested();
+      inner.sent(0);
+      ASSERT_FALSE(ends_meanwhile(outer));
+      inner.received(0);
+      inner.wait();
+    }
+    outer.wait();
+  });
+}
+
 TEST(Detector, ANestedScopeHoldsItsParent) {
   run_threads(2, [](Transport& transport) {
     Post post(transport);

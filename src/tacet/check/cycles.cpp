@@ -87,7 +87,8 @@ class FairComponents {
   std::vector<FairnessClass> classes(std::uint32_t state) const {
     std::vector<FairnessClass> pending;
     for (const Edge edge : graph_.edges(state)) {
-      if (edge.fairness != no_fairness) pending.push_back(edge.fairness);
+      if (edge.fairness != no_fairness && (goal_ != held_back_goal || edge.to != none))
+        pending.push_back(edge.fairness);
     }
     return pending;
   }
@@ -184,12 +185,12 @@ class FairComponents {
 
 }  // namespace
 
-std::optional<Cycle> find_fair_cycle(const StateGraph& graph) {
+std::optional<Cycle> find_fair_cycle(const StateGraph& graph, bool complete) {
   std::uint64_t goals = 0;
   for (std::uint32_t state = 0; state < graph.size(); ++state) goals |= graph.goals(state);
   std::optional<Cycle> best;
   for (unsigned goal = 0; goals != 0; ++goal, goals >>= 1U) {
-    if ((goals & 1U) == 0) continue;
+    if ((goals & 1U) == 0 || (goal == held_back_goal && (!complete || best))) continue;
     const FairComponents components(graph, goal);
     if (components.nearest() < (best ? best->start : none)) best = components.cycle();
   }

@@ -48,6 +48,7 @@ struct Cycle {
 
 // A cycle on which some goal is awaited throughout, and every class is either served or at some point not
 // pending (weak fairness). Of all such cycles, it starts nearest to the initial state.
-std::optional<Cycle> find_fair_cycle(const StateGraph& graph);
+// held_back_goal is sought only in a `complete` graph, where the edges that lead outside are postponed moves.
+std::optional<Cycle> find_fair_cycle(const StateGraph& graph, bool complete = false);
 
 }  // namespace tacet::check

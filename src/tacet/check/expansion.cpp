@@ -112,8 +112,9 @@ bool Expansion::enters_network(const Envelope& envelope) {
   if (layout().filtered && !space_->rules().carries(next, envelope)) return false;
   if (watched_) words_.sent.push_back(transfer(envelope));
   const Life receiver = next.nodes[envelope.to]->life;
-  const bool lost = receiver == Life::dead || (receiver == Life::down && space_->handlers().links) ||
-                    next.ledger->is_cut(envelope.from, envelope.to);
+  const bool unlinked = space_->handlers().links && envelope.to != envelope.from &&
+                        (next.nodes[envelope.from]->links & bit(envelope.to)) == 0;
+  const bool lost = receiver == Life::dead || unlinked || next.ledger->is_cut(envelope.from, envelope.to);
   if (!lost || layout().faults == Faults{}) return true;
   if (watched_) {
     words_.lost.push_back(transfer(envelope));
@@ -147,7 +148,7 @@ const Transition* Expansion::delivery(Space& space, const Local& local, const En
 
 void Expansion::drop_ignored() {
   const auto only_arrive = [&](const State& state) {
-    const bool loss_is_told = space_->handlers().loss && layout().faults != Faults{};
+    const bool loss_is_told = space_->handlers().loss && layout().faults.losses > 0;
     return !loss_is_told && space_->rules().can_only_arrive(state);
   };
   if (!only_arrive(next)) return;

@@ -32,7 +32,7 @@ Globals Expansion::begin_fault(std::uint32_t Faults::* kind) {
 }
 
 void Expansion::add_faults() {
-  if (!layout().filtered && !space_->handlers().stored) return;
+  if (layout().faults == Faults{} && !space_->handlers().stored) return;
   for (std::size_t index = 0; index < now.flight.size(); ++index) {
     if (index == 0 || now.flight[index] != now.flight[index - 1]) add_message_faults(index);
   }
@@ -50,7 +50,7 @@ void Expansion::add_message_faults(std::size_t index) {
     exposed ? begin() : void(begin_fault(&Faults::losses));
     lose(index);
     words_.node = envelope.to;
-    if (space_->handlers().loss && now.nodes[envelope.from]->life == Life::up) {
+    if (space_->handlers().loss && !exposed) {
       tell(envelope.from, {.kind = Event::Kind::loss, .peer = envelope.to});
     }
     commit(no_fairness, [&] {
@@ -71,7 +71,7 @@ void Expansion::add_message_faults(std::size_t index) {
 void Expansion::add_node_faults(const Local& local) {
   const NodeId node = local.node;
   const bool hears_of_links = space_->handlers().links;
-  if (local.writing) {
+  if (!local.writing.empty()) {
     begin();
     tell(node, {.kind = Event::Kind::stored});
     commit(writing + node, [&] { return command("write", node); });

@@ -29,7 +29,7 @@ struct Layout {
   // The reduction: deliver at once each message that its receiver would ignore. A stale message otherwise
   // doubles the states for as long as it is in flight.
   bool drop_ignored = false;
-  // Whether to ask Rules::carries() of each message.
+  // Whether a message can vanish without arriving. Rules::carries() is then asked of each.
   bool filtered = false;
 
   NodeId size() const { return static_cast<NodeId>(graph.names.size()); }

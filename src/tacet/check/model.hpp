@@ -49,6 +49,10 @@ struct Step {
 using FairnessClass = std::uint32_t;
 constexpr FairnessClass no_fairness = 0;
 
+// The goal of a state in which a bound leaves out a move. A fair cycle that keeps it is no livelock, but
+// shows that the move may never have been tried.
+constexpr unsigned held_back_goal = 63;
+
 // What a model says about one state. The search reuses one of these for many states.
 class Moves {
  public:

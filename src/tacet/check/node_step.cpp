@@ -28,7 +28,9 @@ void arrive(const Event& event, Surroundings& around) {
   if (event.kind == timer) around.timers &= ~(1U << event.timer);
   if (event.kind == link_up) around.links |= bit(event.peer);
   if (event.kind == link_down) around.links &= ~bit(event.peer);
-  if (event.kind == stored) around.disk = std::exchange(around.writing, std::nullopt);
+  if (event.kind != stored) return;
+  around.disk = std::move(around.writing.front());
+  around.writing.erase(around.writing.begin());
 }
 
 // An even mark is that of a message sent with a timer, and an odd one that of an answer to it.
@@ -106,7 +108,7 @@ void Space::run(AnyMachine& machine, const Action& action, Surroundings& around,
   for (const auto& [id, after] : out_.timers) {
     around.timers = after ? around.timers | (1U << id) : around.timers & ~(1U << id);
   }
-  if (out_.stored) (handlers().stored ? around.writing : around.disk) = out_.stored;
+  if (out_.stored) (handlers().stored ? around.writing.emplace_back() : around.disk.emplace()) = *out_.stored;
   post(site, around, transition);
   for (const wire::Bytes& message : out_.told_itself) {
     step.note(layout_.algorithm.type->kinds[MachineType::kind_of(message)]);

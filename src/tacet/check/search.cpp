@@ -85,12 +85,12 @@ class Search {
       if (culprit_ || stopped_) return;
       if (expanded >= next_cycle_search) {
         next_cycle_search = expanded * growth;
-        if (model_.has_cycles()) seek_cycle();
+        if (model_.has_cycles()) seek_cycle(/*complete=*/false);
         if (stopped_) return;
       }
     }
     --depth_;
-    if (model_.has_cycles()) seek_cycle();
+    if (model_.has_cycles()) seek_cycle(/*complete=*/true);
     if (!stopped_) result_.reduction_held = model_.confirm_reduction([this] { return within_budget(); });
   }
 
@@ -213,7 +213,7 @@ class Search {
   }
 
   // Looks among the states expanded so far. The search keeps no edges, so they are made again.
-  void seek_cycle() {
+  void seek_cycle(bool complete) {
     if (!affordable(StateGraph::memory_for(states_, transitions_) + (store_.table_memory() / 2))) return;
     std::vector<StateRef> refs;
     std::vector<std::uint32_t> numbers(store_.slots(), StateGraph::outside);
@@ -236,8 +236,9 @@ class Search {
       for (const FairnessClass fairness : moves.postponed()) graph.add_edge({StateGraph::outside, fairness});
       graph.finish_state(moves.goals());
     }
-    if (const auto cycle = find_fair_cycle(graph)) {
-      result_.finding = {Verdict::livelock, model_.starved(cycle->goal)};
+    if (const auto cycle = find_fair_cycle(graph, complete)) {
+      result_.finding = {cycle->goal == held_back_goal ? Verdict::incomplete : Verdict::livelock,
+                         model_.starved(cycle->goal)};
       Run& run = result_.counterexample = run_to(refs[cycle->start]);
       run.loop = run.steps.size();
       for (const std::size_t move : cycle->moves) take(run, move);

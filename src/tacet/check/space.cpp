@@ -59,6 +59,7 @@ Space::Space(Layout layout, std::unique_ptr<Rules> rules)
     if (events_.size() + own_events.size() < most_events) event(kind);
   }
   first_own_event_ = events_.size();
+  required_events_ = rules_->required_events();
   events_.insert(events_.end(), own_events.begin(), own_events.end());
   origin_.ledger = intern(Globals{});
   const std::vector<NodeMask> neighbours = neighbours_in(layout_.graph);
@@ -149,7 +150,12 @@ const Ledger* Space::intern(const Globals& globals) {
 }
 
 std::uint64_t Space::event(std::string_view name) {
-  const std::size_t index = std::ranges::find(events_, name) - events_.begin();
+  // A note or a message must not stand in for a `sometimes` of the same name.
+  const auto is_required = [&](std::size_t i) {
+    return i >= first_own_event_ && i < first_own_event_ + required_events_;
+  };
+  std::size_t index = 0;
+  while (index < events_.size() && (events_[index] != name || is_required(index))) ++index;
   if (index == most_events) return 0;
   if (index == events_.size()) events_.emplace_back(name);
   return std::uint64_t{1} << index;
@@ -202,9 +208,9 @@ StampVisitor Space::collect_stamps(std::uint64_t& stamps) const {
 
 void Space::visit_stamps(AnyMachine& machine, Surroundings& around, const StampVisitor& visit) const {
   machine.visit_parts(visit);
-  for (std::optional<wire::Bytes>* stored : {&around.disk, &around.writing}) {
-    if (*stored) layout_.algorithm.type->stored.visit_stamps(**stored, visit);
-  }
+  const Codec& stored = layout_.algorithm.type->stored;
+  if (around.disk) stored.visit_stamps(*around.disk, visit);
+  for (wire::Bytes& write : around.writing) stored.visit_stamps(write, visit);
 }
 
 // Order is kept, and so is "one more than", which a gap of 2 denies.

@@ -121,6 +121,7 @@ class Space {
   std::vector<AnyMachine> new_machines_;
   State origin_;
   unsigned first_own_event_ = 0;
+  std::size_t required_events_ = 0;
   std::atomic<std::size_t> memory_ = 0;
   std::atomic<bool> has_ignored_ = false;
 

@@ -64,8 +64,8 @@ struct Surroundings {
   std::uint16_t timers = 0;
   Life life = Life::up;
   std::optional<wire::Bytes> disk;
-  // On its way to the disk, for a machine with on_stored().
-  std::optional<wire::Bytes> writing;
+  // On its way to the disk, oldest first, for a machine with on_stored().
+  std::vector<wire::Bytes> writing;
 };
 
 // What Rules::summarize() works out from a node's machine, once for each of its states.

@@ -9,7 +9,7 @@ namespace tacet::check {
 namespace {
 
 constexpr std::size_t most_properties = 32;
-constexpr std::size_t most_goals = 64;
+constexpr std::size_t most_goals = held_back_goal;
 constexpr std::size_t most_ways_to_arrive = 64;
 
 // How many inputs of each limited kind the run has had.
@@ -62,7 +62,7 @@ class StatedRules final : public Rules {
     if (spec_.properties.size() > most_properties || goals_.size() > most_goals ||
         spec_.limits.size() > Spent().size() || std::ranges::any_of(spec_.limits, too_high)) {
       throw UsageError(
-          "the checker takes at most 32 properties, 16 limits of at most 255 inputs, and 64 goals, where an "
+          "the checker takes at most 32 properties, 16 limits of at most 255 inputs, and 63 goals, where an "
           "'eventually' about single nodes is one for each node");
     }
   }
@@ -121,9 +121,12 @@ class StatedRules final : public Rules {
   bool read_messages() const override { return read_messages_; }
   std::vector<std::string> events() const override { return events_; }
   std::size_t required_events() const override { return events_.size(); }
-  bool has_goals() const override { return !goals_.empty(); }
+  bool has_goals() const override { return !goals_.empty() || held_back_; }
 
   std::string starved(unsigned goal) const override {
+    if (goal == held_back_goal)
+      return "messages can fill a link for ever, while a timer or an input waits for it to drain; raise "
+             "--backlog";
     const auto& [property, node] = goals_[goal];
     return fmt::format("\"{}\" never comes true{}, although every message arrives and every timer fires",
                        property->name, property->of_node ? " at node " + names_[node] : "");
@@ -143,20 +146,24 @@ class StatedRules final : public Rules {
     bool held_back = false;
     for (const Local* local : x.now.nodes) {
       if (local->life != Life::up) continue;
-      add_inputs(x, world, *local, backlogged);
+      const bool input_waits = !add_inputs(x, world, *local, backlogged);
       const unsigned due = local->timers & known(*local).takes_timers;
       backlogged ? x.postpone_timeouts(*local, due) : x.add_timeouts(*local, due);
-      held_back = held_back || (backlogged && due != 0);
+      held_back = held_back || (backlogged && due != 0) || input_waits;
     }
     for (std::size_t i = 0; i < x.now.flight.size(); ++i) {
       const Envelope& envelope = *x.now.flight[i];
       if (x.now.heads_queue(i)) envelope.basic ? add_receipts(x, world, envelope) : x.add_delivery(envelope);
     }
     x.add_faults();
-    if (unmet == nullptr || x.obligations() > 0) return;
-    if (held_back)
-      return x.blame_state(Verdict::incomplete,
-                           "a timer waits for messages that cannot arrive; raise --backlog");
+    if (held_back) {
+      if (!held_back_) held_back_ = true;
+      x.awaits(std::uint64_t{1} << held_back_goal);
+      if (x.obligations() == 0)
+        x.blame_state(Verdict::incomplete,
+                      "a timer or an input waits for messages that cannot arrive; raise --backlog");
+    }
+    if (unmet == nullptr || held_back || x.obligations() > 0) return;
     x.blame_state(Verdict::deadlock, "nothing more has to happen, and " + unmet->complaint(world));
   }
 
@@ -197,15 +204,19 @@ class StatedRules final : public Rules {
     return nodes;
   }
 
-  void add_inputs(Expansion& x, const StateView& world, const Local& local, bool backlogged) const {
+  // False if the backlog holds one back.
+  bool add_inputs(Expansion& x, const StateView& world, const Local& local, bool backlogged) const {
     std::uint32_t key = 0;
+    bool all = true;
     for (const auto& [offer, fairness] : known(local).offers) {
       const Expansion::Label label{key++, offer.kind, limit_on(offer) != nullptr};
       const bool endless = !label.rationed && !offer.obligatory;
+      all = all && !(endless && backlogged);
       if ((endless && backlogged) || !begin_input(x, world, local.node, offer)) continue;
       x.give(local.node, label, offer.input);
       x.commit(fairness, [&, &offer = offer] { return command_for(offer, local.node); });
     }
+    return all;
   }
 
   void add_receipts(Expansion& x, const StateView& world, const Envelope& envelope) const {
@@ -254,6 +265,7 @@ class StatedRules final : public Rules {
   std::vector<std::pair<const Property*, NodeId>> goals_;
   mutable std::unordered_map<std::string_view, unsigned> input_kinds_;
   mutable std::atomic<bool> read_messages_ = false;
+  mutable std::atomic<bool> held_back_ = false;
 };
 
 std::unique_ptr<Model> make_model_of(const AnyProblem& problem, const Settings& settings) {
@@ -269,6 +281,7 @@ std::unique_ptr<Model> make_model_of(const AnyProblem& problem, const Settings& 
                                  : generated_links(info.needs.links ? problem.topology : "complete",
                                                    settings.count("nodes", 1, most_nodes));
   Layout layout = layout_for(specification.algorithm, graph, settings);
+  layout.filtered = layout.filtered || specification.finished;
   return make_network(std::move(layout),
                       std::make_unique<StatedRules>(std::move(specification), graph.names));
 }

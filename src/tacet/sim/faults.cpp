@@ -123,7 +123,7 @@ void Simulation::relink_all(NodeId node, Ticks unnoticed) {
 // An end that hears of a new connection before the end of the old one is told of both.
 void Simulation::tell(NodeId node, NodeId peer, std::uint32_t version) {
   const auto notify = [&](bool linked) {
-    if (layout_.graph != nullptr) {
+    if (layout_.graph != nullptr && protocol_.type->handlers.links) {
       network_.set_link(node, peer, linked);
       heads_ = nullptr;
       site_changes_ = true;

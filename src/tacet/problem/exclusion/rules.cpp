@@ -143,7 +143,6 @@ check::Family exclusion_family(std::vector<AnyAlgorithm> algorithms) {
     const std::uint32_t entries = settings.count("entries", 1, 255);
     check::Layout layout = check::layout_for(find_named("algorithm", settings.text("algorithm"), algorithms),
                                              check::generated_links("complete", nodes), settings);
-    layout.size_told = nodes;
     auto rules = std::make_unique<ExclusionRules>(layout.forever() ? std::nullopt : std::optional(entries));
     return make_network(std::move(layout), std::move(rules));
   };

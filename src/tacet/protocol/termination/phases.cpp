@@ -120,7 +120,8 @@ void Phases::remove_worker(const Site& site, Worker& worker, bool silently, Out&
   hand_over(site, worker, out);  // Its counts outlive it.
   if (!worker.resting_ || missed_verdict(worker)) --busy_workers_;
   if (--workers_ > 0) return;
-  release_parent(out);
+  // A scope nested in this one may still be at work. Then the hold ends when this machine does.
+  if (!held()) release_parent(out);
   // After a stall report, the program knows that the phase is stuck, and the others are left to find out
   // alike.
   if (!silently && !probe_.reported()) say_gone(site, out);
