@@ -21,6 +21,7 @@ enum class Mistake : std::uint8_t {
   empty_queue,
   divides_by_zero,
   recurses,
+  loops,
 };
 
 struct Request {
@@ -65,6 +66,7 @@ struct Lock {
         {{"empty-queue"}, make<empty_queue>},
         {{"divides-by-zero"}, make<divides_by_zero>},
         {{"recurses"}, make<recurses>},
+        {{"loops"}, make<loops>},
     };
     return all;
   }
@@ -101,6 +103,8 @@ struct Lock {
   void on(const Site& site, NodeId from, Release release, Out& out) {
     taken = false;
     if (mistake == divides_by_zero) out.send(site.size % queue.size(), Request{});
+    for (volatile bool again = mistake == loops && site.self == 0; again;) {
+    }
     if (mistake == recurses) on(site, from, release, out);
     if (mistake == empty_queue || !queue.empty()) serve(out);
   }

@@ -35,6 +35,9 @@ for crash in empty-queue divides-by-zero recurses; do
   grep -q "handler for the input 'release'" out
   grep -qx 'acquire 0' out
 done
+for driver in sim check; do expect 1 'did not return within' mistakes $driver loops --threads 1; done
+expect 1 'crashed with SIG' mistakes sim empty-queue
+expect 0 '"violations":0' mistakes sim trusts-own-message --load 3 --delay exponential:1 --trials 200 --format json
 
 corners=$TACET_BUILD_DIR/tests/check/check_corners
 expect 3 'raise --backlog' "$corners" check backlog --nodes 2

@@ -79,7 +79,7 @@ void Simulation::attempt(const std::function<void()>& act) {
     fail(culprit() + what);
   };
   try {
-    guarded(act);
+    guarded(act, [this] { return (patience_ << 32U) + acting_.node; });
   } catch (const Refusal&) {
     throw;
   } catch (const UsageError& error) {

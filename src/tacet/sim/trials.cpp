@@ -6,6 +6,7 @@
 #include <thread>
 
 #include "tacet/base/cores.hpp"
+#include "tacet/base/crash.hpp"
 
 namespace tacet::sim {
 
@@ -14,8 +15,9 @@ void parallel_for(std::size_t count, unsigned threads, const std::function<void(
   std::mutex mutex;
   std::exception_ptr failure;
   std::size_t failed_index = count;
+  const std::uint64_t loops = endless_loops();
   const auto worker = [&] {
-    for (std::size_t index = next++; index < count; index = next++) {
+    for (std::size_t index = next++; index < count && endless_loops() == loops; index = next++) {
       try {
         work(index);
       } catch (...) {

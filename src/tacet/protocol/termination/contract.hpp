@@ -85,7 +85,11 @@ struct Findings {
   // when it began.
   std::optional<std::vector<NodeId>> deadlocked;
 
-  bool any() const { return cut_off || record || in_transit || snapshot_complete || deadlocked; }
+  // The simulator asks after every step, so this has no branch.
+  bool any() const {
+    return (int{cut_off.has_value()} | int{record} | int{in_transit} | int{snapshot_complete} |
+            int{deadlocked.has_value()}) != 0;
+  }
 };
 
 template <class M>
@@ -142,7 +146,9 @@ struct Contract {
     void win_wave() { wave_won = true; }
     // This node now knows that all the work is done. Every node says so, once.
     void announce() { terminated = true; }
-    bool any() const { return wave_begun || wave_won || terminated || findings.any(); }
+    bool any() const {
+      return (int{wave_begun} | int{wave_won} | int{terminated} | int{findings.any()}) != 0;
+    }
   };
 
   struct Status {

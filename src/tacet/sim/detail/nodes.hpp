@@ -117,7 +117,7 @@ class NodesOf final : public Nodes {
   }
 
   void give(NodeId node, AnyRef input, bool always_hear) override {
-    As::with_input(input, [=, this](auto give) { apply(node, give, always_hear); });
+    As::with_input(input, [=, this](auto give) { this->apply(node, give, always_hear); });
   }
 
   [[gnu::flatten]] void give_to_unwatched(AnyRef input) override {

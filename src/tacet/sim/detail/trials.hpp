@@ -34,6 +34,7 @@ struct Failure {
 };
 
 // Calls work(0) to work(count - 1) on up to `threads` threads (zero: every core), the caller's among them.
+// It begins no more once a handler has looped for ever, since each such call takes seconds to give up.
 // If calls throw, it rethrows the exception of the lowest index.
 void parallel_for(std::size_t count, unsigned threads, const std::function<void(std::size_t)>& work);
 
@@ -46,6 +47,7 @@ void run_trials(const Trials& trials, const Trial& trial, const Collect& collect
   std::vector<std::optional<std::invoke_result_t<const Trial&, std::uint64_t>>> results;
   for (std::uint64_t done = 0; done < trials.count; done += results.size()) {
     const std::uint64_t first_seed = trials.seed + done;
+    results.clear();
     results.resize(std::min(batch, trials.count - done));
     std::atomic<std::uint64_t> finished = done;
     parallel_for(results.size(), trials.threads, [&](std::size_t i) {
@@ -53,7 +55,10 @@ void run_trials(const Trials& trials, const Trial& trial, const Collect& collect
       if (trials.progress) trials.progress("simulating", ++finished, trials.count);
     });
     std::uint64_t seed = first_seed;
-    for (auto& result : results) collect(seed++, std::move(*result));
+    for (auto& result : results) {
+      if (!result) return;
+      collect(seed++, std::move(*result));
+    }
   }
 }
 
