@@ -22,6 +22,8 @@ enum class Mistake : std::uint8_t {
   divides_by_zero,
   recurses,
   loops,
+  coin_drops_request,
+  unlisted_in_message,
 };
 
 struct Request {
@@ -34,8 +36,15 @@ struct Release {
   static constexpr std::string_view kind = "release";
 };
 
+struct Memo {
+  static constexpr std::string_view kind = "memo";
+  int listed = 0;
+  int unlisted = 0;
+  TACET_FIELDS(listed);
+};
+
 struct Lock {
-  using Message = std::variant<Request, Grant, Release>;
+  using Message = std::variant<Request, Grant, Release, Memo>;
   using Out = tacet::exclusion::Out<Message>;
   using enum Mistake;
 
@@ -67,6 +76,8 @@ struct Lock {
         {{"divides-by-zero"}, make<divides_by_zero>},
         {{"recurses"}, make<recurses>},
         {{"loops"}, make<loops>},
+        {{"coin-drops-request"}, make<coin_drops_request>},
+        {{"unlisted-in-message"}, make<unlisted_in_message>},
     };
     return all;
   }
@@ -82,6 +93,8 @@ struct Lock {
   }
 
   void acquire(const Site& site, Out& out) {
+    if (mistake == unlisted_in_message) out.send(0, Memo{1, 7});
+    if (mistake == coin_drops_request && std::random_device()() % 2 == 0) return;
     if (need_not_ask()) return out.grant();
     if (mistake == trusts_own_message && site.self == 0 && !taken && queue.empty()) {
       early = true;
@@ -108,6 +121,7 @@ struct Lock {
     if (mistake == recurses) on(site, from, release, out);
     if (mistake == empty_queue || !queue.empty()) serve(out);
   }
+  void on(const Site& /*site*/, NodeId /*from*/, Memo /*memo*/, Out& /*out*/) {}
   void serve(Out& out) {
     taken = true;
     out.send(queue.front(), Grant{});
@@ -115,6 +129,28 @@ struct Lock {
   }
 };
 
+// No mistake: a token that circles for ever.
+struct Ring {
+  using Message = std::variant<Grant>;
+  using Out = tacet::exclusion::Out<Message>;
+
+  bool waits = false;
+  TACET_FIELDS(waits);
+
+  static std::span<const tacet::Algorithm<Ring>> variants() {
+    static constexpr tacet::Algorithm<Ring> all[] = {{{"ring"}, [](const Site&) { return Ring(); }}};
+    return all;
+  }
+  void on_start(const Site& site, Out& out) const {
+    if (site.self == 0) release(site, out);
+  }
+  void acquire(const Site& /*site*/, Out& /*out*/) { waits = true; }
+  void release(const Site& site, Out& out) const { out.send((site.self + 1) % site.size, Grant{}); }
+  void on(const Site& site, NodeId /*from*/, Grant /*token*/, Out& out) {
+    std::exchange(waits, false) ? out.grant() : release(site, out);
+  }
+};
+
 }  // namespace
 
-int main(int argc, char** argv) { return tacet::lab_main<Lock>(argc, argv); }
+int main(int argc, char** argv) { return tacet::lab_main<Lock, Ring>(argc, argv); }

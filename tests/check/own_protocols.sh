@@ -25,6 +25,10 @@ expect 0 '"verdict":"ok"' mistakes check none --format json
 expect 1 'TACET_FIELDS' mistakes check unlisted-member
 expect 1 'TACET_FIELDS does not list' mistakes check unlisted-counter
 expect 1 'does not repeat itself' mistakes check unlisted-on-the-heap
+expect 1 'does not repeat itself' mistakes check coin-drops-request
+expect 1 "the message 'memo' has a member" mistakes check unlisted-in-message
+expect 0 '"verdict":"ok"' mistakes check ring --format json
+expect 0 '"deadlocks":0' mistakes sim ring --format json
 expect 1 'verdict violation' mistakes check calls-rand
 expect 1 'calls rand()' mistakes check rarely-calls-rand
 expect 1 'verdict violation' mistakes check global-generator
@@ -42,6 +46,7 @@ expect 0 '"violations":0' mistakes sim trusts-own-message --load 3 --delay expon
 corners=$TACET_BUILD_DIR/tests/check/check_corners
 expect 3 'raise --backlog' "$corners" check backlog --nodes 2
 expect 3 '"late" never happens' "$corners" check resends --nodes 2 --late
+expect 3 'nothing ever happens' "$corners" check hasty --nodes 2
 while read -r status options; do
   read -ra words <<<"$options"
   for driver in sim check; do expect "$status" only "$corners" $driver "${words[@]}" --nodes 2; done

@@ -48,7 +48,7 @@ void on_second(int signal) {
   if (innermost == nullptr) return;
   const std::uint64_t progress = *innermost->progress ? (*innermost->progress)() : 0;
   if (std::exchange(innermost->last_progress, progress) != progress) innermost->stuck_seconds = 0;
-  if (++innermost->stuck_seconds > patience_seconds) on_crash(signal);
+  if (++innermost->stuck_seconds > (loops_ended == 0 ? patience_seconds : 1)) on_crash(signal);
 }
 
 // A spare stack, since a handler cannot run on one that has overflowed, and a signal for each second that
@@ -114,7 +114,7 @@ void guarded(const std::function<void()>& act, const std::function<std::uint64_t
     if (signal == caught) throw Crash(std::string("crashed with ") + words);
   }
   ++loops_ended;
-  throw Crash("did not return within " + std::to_string(patience_seconds) + " seconds (an endless loop?)");
+  throw Crash("did not return within seconds (an endless loop?)");
 }
 
 }  // namespace tacet

@@ -189,6 +189,8 @@ void Expansion::cross_examine(const Transition& transition, const Action& action
       again.outcomes == transition.outcomes && again.fault.why == transition.fault.why) {
     return;
   }
+  if (!testimony_->contradicted) testimony_->contradicted = moves();
+  blame_.verdict = Verdict::ok;
   blame(Verdict::violation,
         fmt::format(
             "node {} does not repeat itself: from the same listed fields, the last step went another way{}. "

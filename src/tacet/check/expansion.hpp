@@ -146,6 +146,8 @@ class Expansion {
     // After each move so far.
     std::vector<Witnesses> after;
     std::uint64_t steps = 0;
+    // The first move in which a witness went another way.
+    std::optional<std::size_t> contradicted;
   };
   // With `testimony`, each step is also taken on its witness, and a move in which they differ is blamed.
   void open(Space& space, Moves& moves, Testimony* testimony = nullptr);

@@ -136,7 +136,7 @@ class Moves {
   std::uint64_t goals_ = 0;
 };
 
-// Doubt about a search that found no fault, and the run that shows it, by the index of each move.
+// Doubt about a search, and the run that shows it, by the index of each move.
 struct Review {
   Finding finding;
   std::vector<std::size_t> moves{};
@@ -170,8 +170,11 @@ class Model {
   // up, with false, once `may_go_on` says no.
   virtual bool confirm_reduction(const std::function<bool()>& /*may_go_on*/) const { return true; }
 
-  // Asked last, of a search with that many transitions, in which those events happened.
-  virtual Review review(std::uint64_t /*transitions*/, std::uint64_t /*events*/) const { return {}; }
+  // Asked last, of a search that ended with this verdict after that many transitions, in which those events
+  // happened. A finding replaces the search's own.
+  virtual Review review(Verdict /*verdict*/, std::uint64_t /*transitions*/, std::uint64_t /*events*/) const {
+    return {};
+  }
   // Explains a fair cycle on which `goal` is never reached.
   virtual std::string starved(unsigned /*goal*/) const { return "the run goes on for ever without progress"; }
 

@@ -60,11 +60,17 @@ class Network final : public Model {
            (!space_.rules().read_messages() && ignores_for_good(space_, delivery, may_go_on));
   }
 
-  Review review(std::uint64_t transitions, std::uint64_t events) const override {
+  Review review(Verdict verdict, std::uint64_t transitions, std::uint64_t events) const override {
+    // A machine that has failed is not run again.
+    if (verdict != Verdict::ok && (!layout().algorithm.own || space_.has_failed())) return {};
     if (Review doubt = cross_check(transitions); doubt.finding.verdict != Verdict::ok) return doubt;
     if (trap_ && trap_->sprung()) {
       return {{Verdict::violation,
                "a handler calls rand(), and so does not repeat itself; make the choice an input"}};
+    }
+    if (verdict != Verdict::ok) return {};
+    if (layout().algorithm.own && transitions == 0) {
+      return {{Verdict::incomplete, "nothing ever happens: no input is offered, and there is no on_start()"}};
     }
     const std::vector<std::string> wanted = space_.rules().events();
     for (std::size_t i = 0; i < space_.rules().required_events(); ++i) {
@@ -138,16 +144,18 @@ class Network final : public Model {
       expansion.open(space_, moves, &testimony);
       space_.unpack(state, expansion.now);
       space_.rules().add_moves(expansion);
-      for (std::size_t move = 0; move < moves.size(); ++move) {
-        if (moves.fault(move) == nullptr) continue;
-        walk.moves.push_back(move);
-        return {*moves.fault(move), walk.moves};
+      if (const std::optional<std::size_t> move = testimony.contradicted) {
+        walk.moves.push_back(*move);
+        return {*moves.fault(*move), walk.moves};
       }
-      if (moves.size() == 0 || walk.moves.size() == longest_walk) {
+      if (space_.has_failed()) break;
+      const std::size_t move = random.below(moves.size());
+      if (moves.size() == 0 || moves.state_fault() || moves.fault(move) != nullptr ||
+          walk.moves.size() == longest_walk) {
         walk.moves.clear();
         continue;
       }
-      const std::size_t move = walk.moves.emplace_back(random.below(moves.size()));
+      walk.moves.push_back(move);
       state = moves.next(move);
       testimony.now = testimony.after[move];
     }

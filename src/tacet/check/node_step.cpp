@@ -71,6 +71,7 @@ Transition Space::work_out(const Local& local, AnyMachine& machine, const Action
       .next = &local, .consumed = action.consumed, .rationed = action.rationed, .previous = &local};
   Surroundings around = static_cast<const Surroundings&>(local);
   const auto violation = [&](const std::exception& error) {
+    has_failed_ = true;
     transition.fault = {Verdict::violation, error.what()};
     if (!action.edit) transition.fault.why += ", in " + handler_of(action, *layout_.algorithm.type);
   };
@@ -121,12 +122,15 @@ void Space::post(const Site& site, const Surroundings& around, Transition& trans
   const bool sets_timer = !out_.timers.empty() && out_.timers.back().after;
   const std::uint32_t mark = layout_.bounded_delay ? mark_for(site.self, sets_timer, transition.consumed) : 0;
   for (const auto& [to, body] : out_.sends) {
-    ensure(to < layout_.size(), "a message goes to a node that exists");
+    if (to >= layout_.size())
+      throw BrokenInvariant(
+          fmt::format("a message must go to a node that exists, and there is no node {}", to));
     const bool basic = layout_.algorithm.type->basic[MachineType::kind_of(body)];
     transition.sends.push_back(intern(
         Envelope{.from = site.self, .to = to, .mark = basic ? 0 : mark, .basic = basic, .body = body}));
-    ensure(!layout_.algorithm.info.needs.links || to == site.self || (around.links & bit(to)) != 0,
-           "a message follows a link");
+    if (layout_.algorithm.info.needs.links && to != site.self && (around.links & bit(to)) == 0) {
+      throw BrokenInvariant(fmt::format("a message must follow a link, and node {} is not a neighbour", to));
+    }
   }
 }
 

@@ -56,11 +56,7 @@ class Search {
       result_.counterexample = run_to(culprit_->state);
       if (culprit_->move) take(result_.counterexample, *culprit_->move);
     }
-    if (result_.finding.verdict == Verdict::ok && result_.reduction_held) {
-      const Review review = model_.review(transitions_, events());
-      result_.finding = review.finding;
-      for (const std::size_t move : review.moves) take(result_.counterexample, move);
-    }
+    if (result_.finding.verdict != Verdict::incomplete && result_.reduction_held) review();
     if (result_.finding.verdict == Verdict::ok) result_.sample = run_to(stretches_.back().begin);
     result_.tally = tally();
     sort_events();
@@ -68,6 +64,14 @@ class Search {
   }
 
  private:
+  void review() {
+    const Review doubt = model_.review(result_.finding.verdict, transitions_, events());
+    if (doubt.finding.verdict == Verdict::ok) return;
+    result_.finding = doubt.finding;
+    result_.counterexample = {};
+    for (const std::size_t move : doubt.moves) take(result_.counterexample, move);
+  }
+
   void explore() {
     const std::string initial = model_.initial();
     make_room();

@@ -82,6 +82,8 @@ class Space {
   const std::vector<Renumbering>& renumberings() const { return renumberings_; }
 
   std::vector<std::string> events();
+  // Whether a machine has thrown or crashed.
+  bool has_failed() const { return has_failed_; }
   bool has_ignored() const { return has_ignored_; }
   std::size_t memory() const { return memory_; }
 
@@ -124,6 +126,7 @@ class Space {
   std::size_t required_events_ = 0;
   std::atomic<std::size_t> memory_ = 0;
   std::atomic<bool> has_ignored_ = false;
+  std::atomic<bool> has_failed_ = false;
 
   std::mutex mutex_;                  // Held to run a machine, and to add to anything below.
   std::deque<Pieces<Local>> locals_;  // For each node, so that the numbers stay small.

@@ -58,6 +58,8 @@ class StatedRules final : public Rules {
       for (NodeId node = 0; node < (property.of_node ? names_.size() : 1); ++node)
         goals_.emplace_back(&property, node);
     }
+    required_events_ = events_.size();
+    if (spec_.algorithm.own) events_.emplace_back("a wait for the backlog");
     const auto too_high = [](const auto& limit) { return limit.second > 255; };
     if (spec_.properties.size() > most_properties || goals_.size() > most_goals ||
         spec_.limits.size() > Spent().size() || std::ranges::any_of(spec_.limits, too_high)) {
@@ -120,7 +122,7 @@ class StatedRules final : public Rules {
 
   bool read_messages() const override { return read_messages_; }
   std::vector<std::string> events() const override { return events_; }
-  std::size_t required_events() const override { return events_.size(); }
+  std::size_t required_events() const override { return required_events_; }
   bool has_goals() const override { return !goals_.empty() || held_back_; }
 
   std::string starved(unsigned goal) const override {
@@ -158,6 +160,7 @@ class StatedRules final : public Rules {
     x.add_faults();
     if (held_back) {
       if (!held_back_) held_back_ = true;
+      if (spec_.algorithm.own) x.saw(std::uint64_t{1} << required_events_);
       x.awaits(std::uint64_t{1} << held_back_goal);
       if (x.obligations() == 0)
         x.blame_state(Verdict::incomplete,
@@ -262,6 +265,7 @@ class StatedRules final : public Rules {
   Specification spec_;
   std::vector<std::string> names_;
   std::vector<std::string> events_;
+  std::size_t required_events_ = 0;
   std::vector<std::pair<const Property*, NodeId>> goals_;
   mutable std::unordered_map<std::string_view, unsigned> input_kinds_;
   mutable std::atomic<bool> read_messages_ = false;

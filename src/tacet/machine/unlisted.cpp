@@ -1,5 +1,7 @@
 #include "tacet/machine/detail/unlisted.hpp"
 
+#include <algorithm>
+
 #include "tacet/base/error.hpp"
 
 namespace tacet::detail {
@@ -14,6 +16,12 @@ void watch_unlisted(const void* machine, std::span<const std::byte> mask, const 
                           std::to_string(i) + " of the machine's " + std::to_string(mask.size()) +
                           "); list every member that changes");
   }
+}
+
+void require_none(std::span<const std::byte> mask, std::string_view kind) {
+  if (std::ranges::all_of(mask, [](std::byte bits) { return bits == std::byte{0}; })) return;
+  throw BrokenInvariant("the message '" + std::string(kind) +
+                        "' has a member that its TACET_FIELDS does not list, and which would not arrive");
 }
 
 }  // namespace tacet::detail

@@ -133,9 +133,10 @@ class Trial final : private AnyWorkload {
     const Property* property = missing(!at_rest);
     if (property == nullptr) return;
     outcome_.stuck = true;
-    simulation_.fail(property->complaint(simulation_) +
-                     (at_rest ? ", and nothing more has to happen"
-                              : fmt::format(", and the run goes on after {} steps", 2 * patience_)));
+    simulation_.fail(
+        property->complaint(simulation_) +
+        (at_rest ? ", and nothing more has to happen"
+                 : fmt::format(", and the run goes on after {} steps (see --most-steps)", 2 * patience_)));
   }
 
   void stepped(NodeId node, Event::Kind /*kind*/) override {

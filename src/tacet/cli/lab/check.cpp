@@ -158,7 +158,7 @@ Command family_command(std::vector<check::Family> families, bool sole) {
   trace_option(command, arguments.output.traces);
   command.format_option(arguments.output.format);
   arguments.output.command = sole ? "check" : "check " + command.name;
-  if (sole) command.name = "check";
+  if (sole) std::tie(command.name, command.summary) = std::pair("check", "Search every schedule for faults");
   arguments.families = std::move(families);
   command.run = [&arguments] { return run_checks(arguments); };
   return command;

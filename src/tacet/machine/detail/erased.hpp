@@ -50,6 +50,8 @@ class Erased final : public AnyMachine::Body {
     if (audit_ == Audit::yes) {
       static const std::vector<std::byte> unlisted = unlisted_bits(machine_);
       watch_unlisted(&machine_, unlisted, act);
+      for (const auto& sent : out_.sends)
+        std::visit([](const auto& held) { require_all_listed(held); }, sent.message);
     } else {
       act();
     }

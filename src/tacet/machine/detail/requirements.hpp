@@ -18,9 +18,14 @@
     return false;                              \
   } else
 
-// Whether a driver can make this call on an M, with its `site` and `out`.
-#define TACET_CAN_CALL(...) \
-  (requires(M& machine, const Site& site, typename M::Out& out) { machine.__VA_ARGS__; })
+#define TACET_TAKES(Type, ...) (requires(M& machine, const Site& site, Type& out) { machine.__VA_ARGS__; })
+
+// Whether a driver can make this call on an M, with its `site` and `out`. A handler that took a copy of `out`
+// would lose all that it did.
+#define TACET_CAN_CALL(...)                               \
+  (TACET_TAKES(typename M::Out, __VA_ARGS__) &&           \
+   (!TACET_TAKES(const typename M::Out, __VA_ARGS__) ||   \
+    TACET_TAKES(::tacet::detail::ReferenceTo<typename M::Out>, __VA_ARGS__)))
 
 namespace tacet {
 
@@ -28,6 +33,13 @@ template <class M>
 class Problem;
 
 namespace detail {
+
+// It can be passed as a reference to T, and not as a T.
+template <class T>
+struct ReferenceTo {
+  operator T&() const;
+  operator T() const = delete;
+};
 
 template <class... Types>
 struct List {};
@@ -155,7 +167,7 @@ consteval bool optional_handlers_fit() {
   TACET_REQUIRE(TACET_CAN_CALL(on_timer(site, out)) || TACET_CAN_CALL(on_timer(site, TimerId{}, out)) ||
                     TACET_LACKS(on_timer),
                 "on_timer must be a public `void on_timer(const Site&, [TimerId,] Out&)`")
-  TACET_REQUIRE(TACET_CAN_CALL(on_restart(site, out.stored, out)) ||
+  TACET_REQUIRE(TACET_CAN_CALL(on_restart(site, std::optional<typename M::Out::Stored>(), out)) ||
                     (TACET_LACKS(on_restart) && std::same_as<typename M::Out::Stored, NothingStored>),
                 "a machine that stores state or restarts has a public "
                 "`void on_restart(const Site&, const std::optional<Stored>&, Out&)`")

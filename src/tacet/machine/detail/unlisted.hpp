@@ -44,4 +44,15 @@ std::vector<std::byte> unlisted_bits([[maybe_unused]] const M& machine) {
 // Throws BrokenInvariant if `act` changes one of those bits.
 void watch_unlisted(const void* machine, std::span<const std::byte> mask, const std::function<void()>& act);
 
+// Throws BrokenInvariant if there is any such bit: a member of a message would not travel.
+void require_none(std::span<const std::byte> mask, std::string_view kind);
+
+template <class Kind>
+void require_all_listed(const Kind& message) {
+  if constexpr (HasFields<Kind>) {
+    static const std::vector<std::byte> unlisted = unlisted_bits(message);
+    require_none(unlisted, Kind::kind);
+  }
+}
+
 }  // namespace tacet::detail

@@ -40,7 +40,7 @@ class Trial final : private AnyWorkload {
       simulation_.start();
       keep_load();
       nemesis_ ? run_with_faults() : simulation_.run();
-      judge(simulation_.stopped() ? model::Fault::livelock : truth_.judge_end());
+      judge(simulation_.stopped() && !served_all() ? model::Fault::livelock : truth_.judge_end());
     });
     outcome_.fault = simulation_.failure();
     outcome_.threw = simulation_.threw();
@@ -55,6 +55,12 @@ class Trial final : private AnyWorkload {
   Layout scheduled(Layout layout) {
     if (!setup_.timing) layout.scheduler = &lee_;
     return layout;
+  }
+
+  // A lock that starts by itself, such as a circling token, need not come to rest.
+  bool served_all() const {
+    return simulation_.protocol().type->handlers.start && requests_left_ == 0 &&
+           truth_.holders + truth_.waiting == 0;
   }
 
   void run_with_faults() {
@@ -120,6 +126,7 @@ class Trial final : private AnyWorkload {
     accountant_.left(simulation_.time());
     give(node, exclusion::Release(), "leaves");
     keep_load();
+    if (served_all()) simulation_.stop_after(0);
   }
 
   bool intercept(const Pending& event) override { return nemesis_ && nemesis_->intercept(event); }

@@ -5,8 +5,8 @@
 //     void acquire(const Site&, Out&);
 //     void release(const Site&, Out&);
 //
-// A node has one request at a time: acquire(), a grant in that step or a later one, release(). Nothing runs
-// before the first acquire(), and messages must stop once no node waits: a token rests until it is asked for.
+// A node has one request at a time: acquire(), a grant in that step or a later one, release(). Unless it
+// has on_start(), nothing runs before the first acquire(), and messages must stop once no node waits.
 // Traces also show a machine's vote() and queue(), if it has them.
 
 #include "tacet/machine/detail/requirements.hpp"
