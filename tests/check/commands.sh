@@ -41,7 +41,7 @@ expect 2 'is not possible here' tacet replay - <<<$'scenario 1\nmodel mutex algo
 # A fault in a simulation comes with a command that finds it again.
 for faulty in 'maekawa-1985 --load 4' 'leased-majority-late-entry --nodes 3 --load 3 --faults all --entries 20'; do
   read -ra words <<<"$faulty"
-  expect 1 'Replay it' tacet sim mutex --trials 500 --algorithm "${words[@]}"
+  expect 1 'Replay it' tacet sim mutex --trials 3000 --algorithm "${words[@]}"
   read -ra again < <(tail -n 1 out)
   expect 1 "${again[*]}" "${again[@]}"
 done
