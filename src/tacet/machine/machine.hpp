@@ -144,6 +144,16 @@ struct Out {
       if (peer != site.self) send(peer, message);
     }
   }
+  // To each neighbour but `except`, in order. Stepping over that one by arithmetic spares a branch that
+  // cannot be predicted.
+  template <class Kind = Message>
+  [[gnu::flatten]] void send_to_neighbours(const Site& site, const Kind& message, NodeId except = no_node) {
+    const std::span<const NodeId> peers = site.neighbours;
+    std::size_t count = peers.size();
+    for (const NodeId peer : peers) count -= peer == except ? 1 : 0;
+    const NodeId gap = count == peers.size() ? no_node : except;
+    for (std::size_t i = 0; i < count; ++i) send(peers[i + (peers[i] >= gap ? 1 : 0)], message);
+  }
 
   // Says that something of interest happened, such as "collision". It must be a string literal.
   void note(std::string_view what) { notes.push_back(what); }

@@ -4,7 +4,7 @@
 
 namespace tacet::sim {
 
-Pending& LeeScheduler::place(Pending::Kind kind, NodeId from, NodeId to) {
+[[gnu::flatten]] Pending& LeeScheduler::place(Pending::Kind kind, NodeId from, NodeId to) {
   const std::uint32_t slot = events_.reserve();
   if (kind != Pending::Kind::message) [[unlikely]] {
     if (kind != Pending::Kind::chore)
@@ -13,7 +13,7 @@ Pending& LeeScheduler::place(Pending::Kind kind, NodeId from, NodeId to) {
   }
   check_in_flight(slot);
   std::vector<Queued>& queue = queues_[from];
-  if (queue.empty()) senders_.push_back(from);
+  if (queue.empty()) senders_.push_back(&queue);
   if (fifo_) {
     // Anywhere behind the last message to the same receiver.
     const auto behind = std::ranges::find(queue, to, &Queued::to) - queue.begin();
@@ -26,7 +26,7 @@ Pending& LeeScheduler::place(Pending::Kind kind, NodeId from, NodeId to) {
   return events_[slot];
 }
 
-const Pending* LeeScheduler::next() {
+[[gnu::flatten]] const Pending* LeeScheduler::next() {
   if (std::exchange(midway_, false) && !senders_.empty()) return &receive();
   while (!chores_.empty() || !senders_.empty()) {
     ++cycle_;
@@ -43,8 +43,8 @@ const Pending* LeeScheduler::next() {
 
 // The front of a random queue.
 inline const Pending& LeeScheduler::receive() {
-  NodeId& sender = senders_[random_.below(senders_.size())];
-  std::vector<Queued>& queue = queues_[sender];
+  std::vector<Queued>*& sender = senders_[random_.below(senders_.size())];
+  std::vector<Queued>& queue = *sender;
   const std::uint32_t slot = queue.back().slot;
   queue.pop_back();
   if (queue.empty()) {

@@ -25,8 +25,8 @@ class LeeScheduler final : public Scheduler {
   Slots<Pending> events_;
   // Each has its front at the back.
   std::vector<std::vector<Queued>> queues_;
-  // Those whose queue is not empty.
-  std::vector<NodeId> senders_;
+  // The queues that are not empty.
+  std::vector<std::vector<Queued>*> senders_;
   std::vector<std::uint32_t> chores_;
   std::uint64_t cycle_ = 0;
   // This cycle has done a chore, and has yet to deliver.

@@ -46,9 +46,7 @@ inline std::size_t link_to(const Site& site, NodeId peer) {
 
 // "send to NEIGHBORS - {except}"
 void flood(const Site& site, NodeId except, const auto& message, auto& out) {
-  for (const NodeId neighbour : site.neighbours) {
-    if (neighbour != except) out.send(neighbour, message);
-  }
+  out.send_to_neighbours(site, message, except);
 }
 
 // Announces, the first time only, and tells every other neighbour. The paper leaves the verdict with the node

@@ -139,7 +139,7 @@ class NodesOf final : public Nodes {
   // Many machines share a file, which uses up what the compiler would inline unasked.
   [[gnu::flatten]] void run() override {
     Core& core = core_;
-    constexpr std::size_t cache_bytes = 1'000'000;
+    constexpr std::size_t cache_bytes = 200'000;
     const bool large = machines_.size() * sizeof(M) > cache_bytes;
     while (const Pending* event = core.next()) {
       if (large) core.fetch_ahead(machines_.data());
