@@ -2,7 +2,7 @@
 # Moves to a scratch folder, and defines `expect`.
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
-cd "$work"
+cd "$work" || exit
 
 # expect STATUS TEXT COMMAND...
 expect() {

@@ -18,22 +18,22 @@ using Log = std::vector<std::string>;
 // Does as it is told, and logs what happens to it.
 struct Puppet {
   struct Word {
-    static constexpr std::string_view kind = "word";
+    [[maybe_unused]] static constexpr std::string_view kind = "word";
     std::string text;
     TACET_FIELDS(text);
   };
   struct Say {
-    static constexpr std::string_view kind = "say";
+    [[maybe_unused]] static constexpr std::string_view kind = "say";
     NodeId to = 0;
     std::string text;
   };
   struct Set {
-    static constexpr std::string_view kind = "set";
+    [[maybe_unused]] static constexpr std::string_view kind = "set";
     TimerId id = 0;
     std::optional<Ticks> after;
   };
   struct Keep {
-    static constexpr std::string_view kind = "keep";
+    [[maybe_unused]] static constexpr std::string_view kind = "keep";
     std::uint32_t value = 0;
   };
   using Message = std::variant<Word>;
