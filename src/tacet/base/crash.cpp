@@ -110,6 +110,12 @@ void guarded(const std::function<void()>& act, const std::function<std::uint64_t
     return act();
   }
   innermost = restore.outer;
+  // ThreadSanitizer blocks signals while a handler runs, whatever its flags.
+  sigset_t ours;
+  sigemptyset(&ours);
+  sigaddset(&ours, SIGVTALRM);
+  for (const auto& cause : causes) sigaddset(&ours, cause.first);
+  pthread_sigmask(SIG_UNBLOCK, &ours, nullptr);
   for (const auto& [signal, words] : causes) {
     if (signal == caught) throw Crash(std::string("crashed with ") + words);
   }
