@@ -42,7 +42,7 @@ class Survey {
  public:
   explicit Survey(std::size_t megabytes) : budget_{.memory_bytes = megabytes << 20U} {}
 
-  void row(const exclusion::Info& info) const {
+  void lock_row(const Info& info) const {
     const auto cell = [&](const Values& values) {
       const std::uint64_t states = states_of("mutex", info.name, values);
       return states > 0 ? rounded(states) : "too large";
@@ -60,7 +60,7 @@ class Survey {
     std::fflush(stdout);
   }
 
-  void row(const termination::Info& info) const {
+  void detector_row(const Info& info) const {
     const termination::Needs& needs = info.needs;
     const sim::TerminationResult cost = simulate_termination(
         find_termination_algorithm(info.name, simulated_), graph::torus(4, 4), {}, {.count = 100});
@@ -120,18 +120,18 @@ class Survey {
 };
 
 void print_tables(const Survey& survey, const std::vector<std::string>& chosen) {
-  const auto rows = [&](auto variants) {
-    for (const auto& variant : variants) {
-      if (chosen.empty() || std::ranges::count(chosen, variant.info.name) > 0) survey.row(variant.info);
+  const auto rows = [&](const std::vector<Info>& infos, void (Survey::*row)(const Info&) const) {
+    for (const Info& info : infos) {
+      if (chosen.empty() || std::ranges::count(chosen, info.name) > 0) (survey.*row)(info);
     }
   };
   fmt::print(
       "| algorithm | needs | cost | 3 nodes, 2 entries | 4 nodes, 1 entry | 3 nodes, for ever "
       "|\n|---|---|--:|--:|--:|--:|\n");
-  exclusion::for_each_machine(rows);
+  rows(exclusion::catalogue(), &Survey::lock_row);
   fmt::print(
       "\n| algorithm | needs | cost | 3 nodes | 4 nodes | 3 nodes, for ever |\n|---|---|--:|---|---|---|\n");
-  termination::for_each_machine(rows);
+  rows(termination::catalogue(), &Survey::detector_row);
 }
 
 }  // namespace

@@ -19,6 +19,10 @@ struct OneVariant {
     static constexpr tacet::Algorithm<M> all[] = {{{"only", "", needs}, [](const Site&) { return M(); }}};
     return all;
   }
+
+ private:
+  friend M;
+  OneVariant() = default;
 };
 
 // Five messages go to and fro for ever, so some link always holds three.
