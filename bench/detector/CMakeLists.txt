@@ -11,7 +11,7 @@ if(TACET_SMPICXX)
   set(tacet ${PROJECT_SOURCE_DIR}/src/tacet)
   set(sources ${CMAKE_CURRENT_SOURCE_DIR}/delay.cpp ${CMAKE_CURRENT_SOURCE_DIR}/peers.cpp
     ${tacet}/transport/mpi.cpp ${tacet}/transport/mpi_frames.cpp ${tacet}/runtime/mpi/detector.cpp ${tacet}/runtime/mpi/c_interface.cpp)
-  set(libraries tacet_tacet tacet_transport tacet_protocol tacet_base)
+  set(libraries tacet_tacet tacet_transport tacet_protocol tacet_machine tacet_base)
   list(TRANSFORM libraries REPLACE ".+" "$<TARGET_FILE:\\0>" OUTPUT_VARIABLE archives)
   add_custom_command(OUTPUT delay_on_smpi DEPENDS ${sources} workload.hpp ${libraries}
     COMMAND ${TACET_SMPICXX} -std=c++20 -O2 -DTACET_SMPI -DMPI_Issend=MPI_Isend
