@@ -31,6 +31,7 @@ expect 1 'graph=Rome-Paris,Paris-Oslo' tacet check termination --graph cities.tx
 expect 0 'verdict violation' tacet replay --test cities.scenario
 
 expect 2 'choose from' tacet check mutex --algorithm maekava
+expect 2 'from 2 to 16' tacet check mutex --stamp-gap 1
 expect 2 'from 1 to 64' tacet check mutex --nodes 0
 expect 2 'at most 64' tacet check termination --graph ring:100
 expect 2 'does not apply' tacet check mutex --algorithm maekawa --stalls 1

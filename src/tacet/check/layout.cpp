@@ -49,7 +49,8 @@ Layout layout_for(AnyAlgorithm algorithm, Links graph, const Settings& settings)
   if (has("links")) {
     const std::size_t links = settings.choice("links", {"declared", "fifo", "unordered"});
     if (links != 0) layout.fifo = links == 1;
-    if (is_set("forever")) layout.stamp_gap = settings.count("stamp-gap", 2, 16);
+    const std::uint32_t stamp_gap = has("stamp-gap") ? settings.count("stamp-gap", 2, 16) : 0;
+    if (is_set("forever")) layout.stamp_gap = stamp_gap;
     layout.backlog = settings.count("backlog", 0, 100);
     // A message that waits in a FIFO link holds others up.
     layout.drop_ignored = is_set("drop-ignored") && !layout.fifo;
