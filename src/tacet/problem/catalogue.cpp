@@ -1,10 +1,9 @@
 #include "tacet/problem/catalogue.hpp"
 
-#include <algorithm>
-
 #include "tacet/base/detail/names.hpp"
 #include "tacet/check/stated.hpp"
 #include "tacet/problem/exclusion/rules.hpp"
+#include "tacet/problem/own_first.hpp"
 #include "tacet/problem/termination/rules.hpp"
 #include "tacet/protocol/catalogue.hpp"
 #include "tacet/protocol/faulty/exclusion.hpp"
@@ -14,13 +13,8 @@
 namespace tacet::problem {
 namespace {
 
-// A user's come first, and a student's own `maekawa` takes the place of ours.
 std::vector<AnyAlgorithm> with_ours(std::vector<AnyAlgorithm> own, std::string_view problem) {
-  for (const AnyAlgorithm& algorithm : laboratory_algorithms().of(problem)) {
-    const auto same_name = [&](const AnyAlgorithm& other) { return other.info.name == algorithm.info.name; };
-    if (std::ranges::none_of(own, same_name)) own.push_back(algorithm);
-  }
-  return own;
+  return followed_by(std::move(own), laboratory_algorithms().of(problem));
 }
 
 }  // namespace
