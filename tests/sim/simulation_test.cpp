@@ -305,7 +305,8 @@ TEST_P(Loop, NamesTheNodeAndTheHandlerThatFail) {
     return Stage<Puppet>(GetParam()).failure_of(0, to, text);
   };
   EXPECT_EQ(failure(2, "fine"), "");
-  EXPECT_EQ(failure(2, "throw"), "node 2, in its handler for \"word\": an exception: no such thing");
+  EXPECT_EQ(failure(2, "throw"),
+            "node 2, in its handler for the message 'word': an exception: no such thing");
   EXPECT_EQ(failure(3, "far"),
             "node 0, in its handler for an input: it sends to node 3, but the nodes are 0 to 2");
   EXPECT_NE(failure(1, "again").find("a node stops sending to itself"), std::string::npos);
@@ -319,7 +320,7 @@ TEST_P(Loop, ReportsACrashWithTheScheduleSoFar) {
   catch_crashes();
   model::Trace trace;
   EXPECT_EQ(Stage<Puppet>(GetParam(), {.nodes = 2, .trace = &trace}).failure_of(0, 1, "crash"),
-            "node 1, in its handler for \"word\": crashed with SIGFPE (a division by zero)");
+            "node 1, in its handler for the message 'word': crashed with SIGFPE (a division by zero)");
   const std::string steps = last_steps(trace, 1);
   EXPECT_TRUE(steps.starts_with("  (1 earlier steps)\n      1.000  node 1: gets word")) << steps;
 }

@@ -121,6 +121,10 @@ class Expansion {
   // Loses one message, or each that is chosen, and tells nobody.
   void lose(std::size_t index);
   void lose_all(const std::function<bool(const Envelope&)>& chosen);
+  // Tells both ends of a link of `kind`, if both are up and hear of links.
+  void tell_both(NodeId a, NodeId b, Event::Kind kind);
+  // Cuts a link, which loses what it carries, or mends it. Returns what there is to tell its ends.
+  Event::Kind toggle_link(NodeId a, NodeId b);
   void set_globals(const Globals& globals) { next.ledger = space_->intern(globals); }
   // Changes only the problem's part of them.
   void set_record(const auto& record) {
@@ -199,7 +203,6 @@ class Expansion {
   void add_node_faults(const Local& local);
   void add_link_faults(NodeId a, NodeId b);
   void add_partitions();
-  void tell_both(NodeId a, NodeId b, Event::Kind kind);
 
   Space* space_ = nullptr;
   Moves* moves_ = nullptr;

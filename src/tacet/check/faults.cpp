@@ -102,15 +102,9 @@ void Expansion::add_node_faults(const Local& local) {
 void Expansion::add_link_faults(NodeId a, NodeId b) {
   const bool mends = now.ledger->is_cut(a, b);
   if (!mends && !may_strike(&Faults::cuts)) return;
-  begin();
-  Globals globals = *now.ledger;
-  if (!mends) globals = begin_fault(&Faults::cuts);
-  globals.cut ^= Globals::pair_bit(a, b);
-  set_globals(globals);
-  lose_all(
-      [&](const Envelope& envelope) { return std::minmax(envelope.from, envelope.to) == std::minmax(a, b); });
+  mends ? begin() : void(begin_fault(&Faults::cuts));
   words_.node = a;
-  tell_both(a, b, mends ? Event::Kind::link_up : Event::Kind::link_down);
+  tell_both(a, b, toggle_link(a, b));
   commit(mends ? mending + std::countr_zero(Globals::pair_bit(a, b)) : no_fairness,
          [&] { return fmt::format("{} {} {}", mends ? "mend" : "cut", name(a), name(b)); });
 }
@@ -132,6 +126,14 @@ void Expansion::add_partitions() {
       return "partition " + list(now, [&](const Local& local) { return (side & bit(local.node)) != 0; });
     });
   }
+}
+
+Event::Kind Expansion::toggle_link(NodeId a, NodeId b) {
+  Globals globals = *next.ledger;
+  globals.cut ^= Globals::pair_bit(a, b);
+  set_globals(globals);
+  lose_all([&](const Envelope& sent) { return std::minmax(sent.from, sent.to) == std::minmax(a, b); });
+  return globals.is_cut(a, b) ? Event::Kind::link_down : Event::Kind::link_up;
 }
 
 void Expansion::tell_both(NodeId a, NodeId b, Event::Kind kind) {

@@ -11,14 +11,9 @@ namespace tacet::check {
 namespace {
 
 std::string handler_of(const Action& action, const MachineType& type) {
-  if (!action.name.empty()) return fmt::format("its handler for the input '{}'", action.name);
-  if (action.event.kind == Event::Kind::message) {
-    return fmt::format("its handler for the message '{}'",
-                       type.kinds[MachineType::kind_of(*action.event.bytes)]);
-  }
-  constexpr std::array names{"on_start",  "on",      "on",        "on_timer",    "on_restart",
-                             "on_stored", "link_up", "link_down", "control_lost"};
-  return fmt::format("{}()", names.at(static_cast<std::size_t>(action.event.kind)));
+  const bool arrives = action.event.kind == Event::Kind::message;
+  return handler_name(action.event.kind,
+                      arrives ? type.kinds[MachineType::kind_of(*action.event.bytes)] : action.name);
 }
 
 // What the event itself does to the node, before its machine hears of it.

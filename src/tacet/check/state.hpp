@@ -8,12 +8,13 @@
 #include <cstring>
 #include <memory>
 
+#include "tacet/check/links.hpp"
 #include "tacet/check/model.hpp"
 #include "tacet/machine/detail/any_problem.hpp"
 
 namespace tacet::check {
 
-inline constexpr NodeId most_nodes = 64;
+inline constexpr NodeId most_nodes = Links::most_nodes;
 
 // Bit n stands for node n.
 using NodeMask = std::uint64_t;

@@ -32,6 +32,15 @@ Faults faults_in(const Settings& settings) {
   return faults;
 }
 
+std::string handler_name(Event::Kind kind, std::string_view name) {
+  constexpr std::array names{"on_start()",  "message",   "input",       "on_timer()",    "on_restart()",
+                             "on_stored()", "link_up()", "link_down()", "control_lost()"};
+  std::string own = names.at(static_cast<std::size_t>(kind));
+  if (own.ends_with(')')) return own;
+  return name.empty() ? "its handler for an " + own
+                      : "its handler for the " + own + " '" + std::string(name) + "'";
+}
+
 bool Property::holds(const AnyWorld& world) const {
   if (of_world) return of_world(world);
   const bool any_will_do = kind == Kind::sometimes;

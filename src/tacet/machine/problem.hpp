@@ -174,29 +174,39 @@ class Problem {
   std::function<void(M&, const Site&)> configure_;
 };
 
-// The problem that M::define() states, for each of M::variants().
+// Completes `outline` with what M::define() states. For each run, finish(specification, problem, settings)
+// then adds the algorithm.
 template <class M>
-AnyProblem problem_of(Audit audit = Audit::yes) {
-  AnyProblem outline;
+AnyProblem problem_of(AnyProblem outline, auto finish) {
   Specification unused;
   Problem<M> first(outline, unused, nullptr);
   M::define(first);
-  for (const Algorithm<M>& variant : M::variants()) outline.algorithms.push_back(variant.info);
-  outline.specify = [audit](const Settings& settings) {
-    const Algorithm<M> variant = find_named("algorithm", settings.text("algorithm"), M::variants());
+  outline.specify = [finish](const Settings& settings) {
     AnyProblem known;
     Specification specification;
     Problem<M> problem(known, specification, &settings);
     M::define(problem);
+    finish(specification, problem, settings);
+    return specification;
+  };
+  return outline;
+}
+
+// The problem that M::define() states, for each of M::variants().
+template <class M>
+AnyProblem problem_of(Audit audit = Audit::yes) {
+  AnyProblem outline;
+  for (const Algorithm<M>& variant : M::variants()) outline.algorithms.push_back(variant.info);
+  return problem_of<M>(std::move(outline), [audit](Specification& specification, const Problem<M>& problem,
+                                                   const Settings& settings) {
+    const Algorithm<M> variant = find_named("algorithm", settings.text("algorithm"), M::variants());
     const auto make = [audit, make = variant.make, configure = problem.configuration()](const Site& site) {
       M machine = make(site);
       if (configure) configure(machine, site);
       return erase(std::move(machine), audit);
     };
     specification.algorithm = {variant.info, &detail::Erased<M>::type_of(), make, audit == Audit::yes};
-    return specification;
-  };
-  return outline;
+  });
 }
 
 }  // namespace tacet

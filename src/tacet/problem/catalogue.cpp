@@ -13,12 +13,7 @@
 namespace tacet::problem {
 namespace {
 
-std::vector<AnyAlgorithm> with_ours(std::vector<AnyAlgorithm> own, std::string_view problem) {
-  return followed_by(std::move(own), laboratory_algorithms().of(problem));
-}
-
-}  // namespace
-
+// The locks and detectors that ship, and then the known-faulty ones.
 const Catalogue& laboratory_algorithms() {
   static const Catalogue all = [] {
     Catalogue ours;
@@ -36,6 +31,12 @@ const Catalogue& laboratory_algorithms() {
   }();
   return all;
 }
+
+std::vector<AnyAlgorithm> with_ours(std::vector<AnyAlgorithm> own, std::string_view problem) {
+  return followed_by(std::move(own), laboratory_algorithms().of(problem));
+}
+
+}  // namespace
 
 Problems problems() {
   Problems all;

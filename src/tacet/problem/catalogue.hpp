@@ -21,8 +21,6 @@ struct Problems {
 
 Problems problems();
 
-// The locks and detectors that ship, and then the known-faulty ones.
-const Catalogue& laboratory_algorithms();
 // The models for a user's program.
 std::vector<check::Family> families_for(const Catalogue& own, const std::vector<AnyProblem>& stated);
 

@@ -24,19 +24,18 @@ void Driver::restart(std::optional<wire::Bytes> stored) {
 void Driver::step(const Event& event) {
   const bool link_up = event.kind == Event::Kind::link_up;
   if ((link_up || event.kind == Event::Kind::link_down) && !change_link(event.peer, link_up)) return;
-  if (event.kind == Event::Kind::timer) timers_set_ &= ~(1U << event.timer);
+  if (event.kind == Event::Kind::timer) timers_.cancel(event.timer);
   apply(event);
   while (out_.stored && machine_.type().handlers.stored) apply({.kind = Event::Kind::stored});
 }
 
 std::optional<Seconds> Driver::next_timer(std::uint32_t among) const {
-  const std::optional<TimerId> first = first_timer(among);
-  return first ? std::optional(due_[*first]) : std::nullopt;
+  return timers_.any(among) ? std::optional(timers_.due(timers_.first(among))) : std::nullopt;
 }
 
 std::optional<TimerId> Driver::due_timer(std::uint32_t among) const {
-  const std::optional<TimerId> first = first_timer(among);
-  return first && due_[*first] <= clock_.now() ? first : std::nullopt;
+  const std::optional<Seconds> due = next_timer(among);
+  return due && *due <= clock_.now() ? std::optional(timers_.first(among)) : std::nullopt;
 }
 
 const Site& Driver::update_site() {
@@ -61,15 +60,6 @@ bool Driver::change_link(NodeId peer, bool up) {
   return true;
 }
 
-std::optional<TimerId> Driver::first_timer(std::uint32_t among) const {
-  std::optional<TimerId> first;
-  among &= timers_set_;
-  for (TimerId id = 0; (among >> id) != 0; ++id) {
-    if (((among >> id) & 1U) != 0 && (!first || due_[id] < due_[*first])) first = id;
-  }
-  return first;
-}
-
 void Driver::apply(const Event& event) {
   machine_.step(update_site(), event, out_);
   if (out_.stored) {
@@ -82,8 +72,7 @@ void Driver::apply(const Event& event) {
   }
   // A timer that waits for answers runs from when the questions have left.
   for (const auto& [id, after] : out_.timers) {
-    timers_set_ = after ? timers_set_ | (1U << id) : timers_set_ & ~(1U << id);
-    if (after) due_[id] = clock_.now() + static_cast<double>(*after) * clock_.tick;
+    after ? timers_.set(id, clock_.now() + static_cast<double>(*after) * clock_.tick) : timers_.cancel(id);
   }
   if (sinks_.stepped) sinks_.stepped(event, out_);
 }

@@ -2,11 +2,11 @@
 
 // Runs one node of any protocol in a real program. It knows no transport, and has no thread or lock.
 
-#include <array>
 #include <chrono>
 #include <functional>
 
 #include "tacet/machine/detail/catalogue.hpp"
+#include "tacet/runtime/timers.hpp"
 
 namespace tacet::runtime {
 
@@ -72,7 +72,6 @@ class Driver {
  private:
   const Site& update_site();
   bool change_link(NodeId peer, bool up);
-  std::optional<TimerId> first_timer(std::uint32_t among) const;
   void apply(const Event& event);
 
   Needs needs_;
@@ -82,8 +81,7 @@ class Driver {
   Site site_;
   AnyMachine machine_;
   AnyOut out_;
-  std::uint32_t timers_set_ = 0;  // A bit for each.
-  std::array<Seconds, max_timers> due_{};
+  Timers<Seconds> timers_;
   std::optional<wire::Bytes> stored_;
   std::uint64_t messages_sent_ = 0;
 };

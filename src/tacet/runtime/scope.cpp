@@ -134,7 +134,7 @@ void Scope::pause(Idler& idler) const {
   } else if (const Lock lock(mutex_); !drained_ || machine_.can_advance()) {
     limit = {};
   } else if (timer_waits()) {
-    const decltype(limit) left(timers_.due[timers_.earliest()] - transport().now());
+    const decltype(limit) left(timers_.due(timers_.first()) - transport().now());
     limit = std::clamp(left, {}, limit);
   }
   idler.pause(std::chrono::duration_cast<std::chrono::nanoseconds>(limit));
@@ -229,23 +229,15 @@ void Scope::receive_all() {
   }
 }
 
-TimerId Scope::Timers::earliest() const {
-  int first = std::countr_zero(set);
-  for (int id = first + 1; (set >> id) != 0; ++id) {
-    if (((set >> id) & 1U) != 0 && due[id] < due[first]) first = id;
-  }
-  return static_cast<TimerId>(first);
-}
-
 void Scope::fire_timer() {
-  const TimerId id = timers_.earliest();
-  if (timers_.due[id] > 0 && transport().now() < timers_.due[id]) return;
-  timers_.set &= ~(1U << id);
+  const TimerId id = timers_.first();
+  if (timers_.due(id) > 0 && transport().now() < timers_.due(id)) return;
+  timers_.cancel(id);
   machine_.on_timer(site_, id, out_);
   act();
   const double now = transport().now();
-  if (!timers_.first_fired) timers_.first_fired = now;
-  timers_.rest_until = now + std::min((now - *timers_.first_fired) * rest_share, longest_rest_seconds);
+  if (!first_fired_) first_fired_ = now;
+  rest_until_ = now + std::min((now - *first_fired_) * rest_share, longest_rest_seconds);
 }
 
 void Scope::carry_out() {
@@ -257,14 +249,12 @@ void Scope::carry_out() {
     control_bytes_ += frame_.size();
   }
   for (const auto& [id, after] : out_.timers) {
-    timers_.set &= ~(1U << id);
-    if (!after) continue;
-    timers_.set |= 1U << id;
-    timers_.due[id] = *after == 0 ? timers_.rest_until : transport().now() + *after * tick_seconds;
+    timers_.cancel(id);
+    if (after) timers_.set(id, *after == 0 ? rest_until_ : transport().now() + (*after * tick_seconds));
   }
   if (out_.phase_ended) {
-    timers_.first_fired.reset();
-    timers_.rest_until = 0;
+    first_fired_.reset();
+    rest_until_ = 0;
     probe_round_.reset();
   }
   out_.clear();

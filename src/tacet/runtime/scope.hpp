@@ -1,6 +1,5 @@
 #pragma once
 
-#include <array>
 #include <memory>
 #include <mutex>
 #include <optional>
@@ -8,6 +7,7 @@
 
 #include "tacet/protocol/termination/phases.hpp"
 #include "tacet/runtime/detector.hpp"
+#include "tacet/runtime/timers.hpp"
 
 namespace tacet::runtime {
 
@@ -59,7 +59,7 @@ class Scope final : public std::enable_shared_from_this<Scope>, private terminat
   bool counts_alone(const Worker& worker) const { return !worker.resting() && !parent_; }
 
   // The rest need the lock.
-  bool timer_waits() const { return timers_.set != 0 && machine_.takes_timer(); }
+  bool timer_waits() const { return timers_.any() && machine_.takes_timer(); }
   void progress();
   void receive_all();
   void fire_timer();
@@ -87,15 +87,9 @@ class Scope final : public std::enable_shared_from_this<Scope>, private terminat
   std::uint64_t control_bytes_ = 0;
 
   // Times are in seconds on the transport's clock.
-  struct Timers {
-    std::uint32_t set = 0;  // A bit for each.
-    std::array<double, max_timers> due{};
-    std::optional<double> first_fired;  // In this phase.
-    double rest_until = 0;
-
-    // Of those that are set.
-    TimerId earliest() const;
-  } timers_;
+  Timers<double> timers_;
+  std::optional<double> first_fired_;  // In this phase.
+  double rest_until_ = 0;
   struct ProbeRound {
     double end = 0;
     bool last = false;

@@ -58,7 +58,8 @@ Simulation::Simulation(const Protocol& protocol, const Layout& layout, AnyWorklo
     const Ticks bound = layout.delay_bound.value_or(layout.delay.longest()) * layout.machine_ticks;
     site_.delay_bound = (bound + layout.queue_ticks - 1) / layout.queue_ticks;
   }
-  if (layout.scheduler != nullptr) own_messages_ = OwnMessages::queued;
+  scheduler_ = layout.scheduler;
+  if (scheduler_ != nullptr) own_messages_ = OwnMessages::queued;
   direct_ = layout.scheduler == nullptr && !layout.unlinked && !layout.fifo && layout.routes == nullptr &&
             layout.slow_parcels == 1;
   if (layout.trace != nullptr) recorder_.emplace(*layout.trace, layout.graph, network_);
@@ -99,21 +100,11 @@ void Simulation::attempt(const std::function<void()>& act) {
 
 std::string Simulation::culprit() const {
   if (acting_.node == no_node) return "";
-  constexpr std::array names{"on_start()",
-                             "",
-                             "its handler for an input",
-                             "on_timer()",
-                             "on_restart()",
-                             "on_stored()",
-                             "link_up()",
-                             "link_down()",
-                             "control_lost()"};
-  std::string handler = names.at(static_cast<std::size_t>(acting_.kind));
-  if (acting_.kind == Event::Kind::message) {
-    handler = fmt::format("its handler for \"{}\"", protocol_.type->kinds[acting_.label]);
-  } else if (acting_.label == Acting::constructor) {
-    handler = "its constructor";
-  }
+  const bool arrives = acting_.kind == Event::Kind::message;
+  const std::string handler =
+      !arrives && acting_.label == Acting::constructor
+          ? "its constructor"
+          : handler_name(acting_.kind, arrives ? protocol_.type->kinds[acting_.label] : "");
   const NodeId place = network_.position(acting_.node);
   return fmt::format(
       "node {}, in {}: ", layout_.graph == nullptr ? std::to_string(place) : node_name(*layout_.graph, place),
@@ -281,12 +272,7 @@ Site Simulation::changed_site(NodeId node) const {
   return site;
 }
 
-const Pending* Simulation::next_unqueued() {
-  return layout_.scheduler != nullptr ? layout_.scheduler->next() : nullptr;
-}
-
 Pending& Simulation::send_indirectly(Pending::Kind kind, NodeId from, NodeId to) {
-  if (layout_.scheduler != nullptr) return address(layout_.scheduler->place(kind, from, to), kind, from, to);
   Ticks arrival = now() + (next_delay() * (kind == Pending::Kind::parcel ? layout_.slow_parcels : 1));
   if (layout_.routes != nullptr && kind == Pending::Kind::message) {
     for (NodeId hops = layout_.routes->hops(network_.position(from), network_.position(to)); hops > 1;
@@ -315,7 +301,10 @@ void Simulation::check_route(NodeId from, NodeId to) const {
 }
 
 void Simulation::count_note(std::string_view what) {
-  const auto found = std::ranges::find(notes_, what, &Tally::value_type::first);
+  // A literal nearly always has one address.
+  const auto found = std::ranges::find_if(notes_, [&](const auto& note) {
+    return note.first.size() == what.size() && (note.first.data() == what.data() || note.first == what);
+  });
   ++(found == notes_.end() ? notes_.emplace_back(what, 0) : *found).second;
   if (recorder_) recorder_->note(fmt::format("({})", what));
 }

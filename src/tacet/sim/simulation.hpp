@@ -41,18 +41,6 @@ class AnyWorkload {
   virtual void show(NodeId /*node*/, model::Trace::View& /*view*/) {}
 };
 
-// An order of events other than by time. It takes messages and chores; there are no timers, actions or
-// faults.
-class Scheduler {
- public:
-  virtual ~Scheduler() = default;
-  // Room for an event, which the caller fills in.
-  virtual Pending& place(Pending::Kind kind, NodeId from, NodeId to) = 0;
-  // Null if there is none.
-  virtual const Pending* next() = 0;
-  virtual double time() const = 0;
-};
-
 // What is pointed to must outlive the simulation.
 struct Layout {
   // Without a graph, any two of this many nodes are linked.
@@ -127,7 +115,7 @@ class Simulation final : public Core, public AnyWorld {
   bool threw() const { return threw_; }
 
   // In the delay's units, or the scheduler's.
-  double time() const { return layout_.scheduler != nullptr ? layout_.scheduler->time() : units(now()); }
+  double time() const { return scheduler_ != nullptr ? scheduler_->time() : units(now()); }
   double units(Ticks span) const { return layout_.delay.to_units(span); }
   const Layout& layout() const { return layout_; }
   const Protocol& protocol() const { return protocol_; }
@@ -283,7 +271,6 @@ class Simulation final : public Core, public AnyWorld {
 
   bool divert(const Pending& event) override;
   Site changed_site(NodeId node) const override;
-  const Pending* next_unqueued() override;
   Pending& send_indirectly(Pending::Kind kind, NodeId from, NodeId to) override;
   void check_route(NodeId from, NodeId to) const override;
   std::uint32_t record_send(NodeId to, std::size_t kind, std::string text) override;
@@ -303,9 +290,8 @@ class Simulation final : public Core, public AnyWorld {
   void dispatch_released(std::size_t leave);
   [[gnu::always_inline]] Pending& plan(Ticks after, Pending::Kind kind, NodeId node) {
     const NodeId to = node == no_node ? 0 : node;
-    Scheduler* const other = layout_.scheduler;
-    return address(other != nullptr ? other->place(kind, node, to) : queue_.place(now() + after), kind, node,
-                   to);
+    Pending& event = scheduler_ != nullptr ? scheduler_->place(kind, node, to) : queue_.place(now() + after);
+    return address(event, kind, node, to);
   }
   void driven(NodeId node, const Event& event, std::string_view text);
   void mark(NodeId node, Mark which, bool on) {

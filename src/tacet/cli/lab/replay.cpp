@@ -40,7 +40,12 @@ std::string read_text(const std::string& path) {
 
 std::unique_ptr<check::Model> model_for(Settings& setup, const Arguments& arguments) {
   try {
-    setup = with_links(setup, family_of(setup, arguments.families));
+    const check::Family& family = family_of(setup, arguments.families);
+    for (const Setting& setting : family.settings) {
+      if (!setting.unstated.empty() && setup.find(setting.name) == nullptr)
+        setup.set(setting.name, setting.unstated);
+    }
+    setup = with_links(setup, family);
     return make_model(setup, arguments.families);
   } catch (const UsageError& error) {
     throw BadInput(fmt::format("{}: {}", arguments.path, error.what()));

@@ -48,6 +48,9 @@ inline constexpr std::array<FaultSetting, 6> fault_settings{{
 std::vector<Setting> settings_for(const Faults& defaults);
 Faults faults_in(const Settings& settings);
 
+// "on_timer()", or "its handler for the message 'vote'". `name` is that of a message or an input, if known.
+std::string handler_name(Event::Kind kind, std::string_view name);
+
 // The true state of a whole network, which each driver can show.
 class AnyWorld {
  public:

@@ -40,6 +40,8 @@ struct Setting {
   std::string help;
   bool shown = false;     // Rows of results and scenarios state it even when it was not given.
   std::string lifted_by;  // A flag that makes it pointless.
+  // For one that is shown: its value in a scenario that does not state it, if that is not the default.
+  std::string unstated{};
 };
 
 }  // namespace tacet

@@ -199,11 +199,6 @@ class Moves {
     fault(budget, [&] { finish(node, Host::End::die); }, "kill client {}", node);
   }
 
-  void tell_both(NodeId a, NodeId b, Event::Kind kind) {
-    x_.tell(a, {.kind = kind, .peer = b});
-    x_.tell(b, {.kind = kind, .peer = a});
-  }
-
   void start(NodeId node) {
     x_.lose_all([&](const Envelope& sent) { return sent.from == node; });
     give(node, Host::Start{(record(node).starts * 10U) + node + 1});
@@ -211,15 +206,13 @@ class Moves {
       if (other == node || !view_of(x_.next.nodes[other]).up() || x_.next.ledger->is_cut(node, other))
         continue;
       x_.tell(other, {.kind = Event::Kind::link_down, .peer = node});
-      tell_both(node, other, Event::Kind::link_up);
+      x_.tell_both(node, other, Event::Kind::link_up);
     }
   }
 
   void toggle_link(NodeId a, NodeId b) {
-    change([&](Globals& globals, FaultBudget&) { globals.cut ^= Globals::pair_bit(a, b); });
-    x_.lose_all([&](const Envelope& sent) { return std::minmax(sent.from, sent.to) == std::minmax(a, b); });
-    if (!at(a).up() || !at(b).up()) return;
-    tell_both(a, b, x_.next.ledger->is_cut(a, b) ? Event::Kind::link_down : Event::Kind::link_up);
+    const Event::Kind news = x_.toggle_link(a, b);
+    if (at(a).up() && at(b).up()) x_.tell_both(a, b, news);
   }
 
   bool quiet_but_for(NodeId stalled) const {

@@ -71,7 +71,7 @@ class Process {
     unbroken_ = up_;
   }
 
-  static Options define(Problem<Process>& problem);
+  static void define(Problem<Process>& problem);
 
   void on_start(const Site& site, Out& out) { step(site, {.kind = Event::Kind::start}, out); }
   void on_timer(const Site& site, TimerId id, Out& out) { step(site, Event::timeout(id), out); }
@@ -285,7 +285,7 @@ bool Process::failure_has_a_cause(const World<Process>& world) {
   return true;
 }
 
-Process::Options Process::define(Problem<Process>& problem) {
+void Process::define(Problem<Process>& problem) {
   problem.name("peer", "A detector between Peers, on connections whose two ends come and go apart");
   problem.topology("ring");
   problem.limit<Send>(problem.setting("basic", 1, "How many basic messages are sent"));
@@ -296,9 +296,9 @@ Process::Options Process::define(Problem<Process>& problem) {
   problem.limit<Leave>(problem.setting("leaves", 0, "How many peers leave"));
   problem.limit<Kill>(problem.setting("kills", 0, "How many peers are killed"));
   problem.inputs(&Process::offer);
-  const Options options{
-      problem.setting("newcomers", 0, "How many of the nodes, the last ones, may join later"),
-      !problem.flag("no-roll-call", "Stop where the detector announces, which leaves far fewer states")};
+  problem.setting("newcomers", 0, "How many of the nodes, the last ones, may join later");
+  const bool calls_roll =
+      !problem.flag("no-roll-call", "Stop where the detector announces, which leaves far fewer states");
   problem.always("a verdict is true", [](const World<Process>& world) {
     return !world.any(&Process::has_verdict) || all_done(world);
   });
@@ -307,8 +307,7 @@ Process::Options Process::define(Problem<Process>& problem) {
   problem.eventually("each peer ends", [](const Process& process) {
     return !process.member_ || !process.running() || (!process.calls_roll_ && process.announced());
   });
-  problem.sometimes("a verdict", options.calls_roll ? &Process::has_verdict : &Process::announced);
-  return options;
+  problem.sometimes("a verdict", calls_roll ? &Process::has_verdict : &Process::announced);
 }
 
 }  // namespace
@@ -321,12 +320,6 @@ void add_peer(Problems& all) {
       std::ranges::next(detectors.begin(), index_of_name("detector", "echo-dynamic", detectors));
   std::rotate(detectors.begin(), usual, detectors.end());
 
-  const auto define = [](AnyProblem& outline, const Settings* settings, Process::Options& options) {
-    Specification specification;
-    Problem<Process> problem(outline, specification, settings);
-    options = Process::define(problem);
-    return specification;
-  };
   AnyProblem outline{
       .examples =
           "  tacet check peer --graph path:3 --newcomers 1 --wakes 1\n"
@@ -334,15 +327,13 @@ void add_peer(Problems& all) {
           "  tacet sim peer --nodes 8 --newcomers 2 --basic 20 --breaks 2 --connects 2 --leaves 1\n",
       .algorithms = infos_of(detectors),
       .shows_stamps = false};
-  Process::Options unused;
-  define(outline, nullptr, unused);
   for (Info& info : outline.algorithms) info.needs = {.links = true, .size = true, .fifo = true};
-  outline.specify = [detectors, define, infos = outline.algorithms](const Settings& settings) {
+  const auto finish = [detectors, infos = outline.algorithms](Specification& specification,
+                                                              const Problem<Process>& /*problem*/,
+                                                              const Settings& settings) {
     const std::size_t chosen = index_of_name("algorithm", settings.text("algorithm"), detectors);
     const AnyAlgorithm& detector = detectors[chosen];
-    AnyProblem known;
-    Process::Options options;
-    Specification specification = define(known, &settings, options);
+    const Process::Options options{settings.count("newcomers", 0, no_node), !settings.flag("no-roll-call")};
     if (options.newcomers > 0 && !detector.info.tolerates.new_links)
       throw UsageError(std::string(detector.info.name) + " does not tolerate newcomers");
     specification.algorithm = {infos[chosen], &detail::Erased<Process>::type_of(),
@@ -352,9 +343,8 @@ void add_peer(Problems& all) {
                                  return erase(Process(detector, site, options));
                                }};
     specification.finished = [](AnyRef process) { return process.as<Process>().finished(); };
-    return specification;
   };
-  all.stated.push_back(std::move(outline));
+  all.stated.push_back(problem_of<Process>(std::move(outline), finish));
 }
 
 }  // namespace tacet::problem

@@ -176,7 +176,8 @@ Specification specify(const Settings& settings) {
       .phases = settings.count("phases", 1, most),
       .workers = settings.count("workers", 1, 16),
       .nested = settings.flag("nested"),
-      .one_tag = settings.flag("one-tag")};
+      .one_tag = settings.flag("one-tag"),
+      .merges_receipts = settings.choice("receipts", {"merged", "apart"}) == 0};
 
   Specification spec;
   const auto limit = [&](Verb verb, std::string_view setting) {
@@ -236,23 +237,28 @@ void tacet::problem::add_phases(Problems& all) {
           "  tacet sim phases --algorithm vector-counter --nodes 20 --phases 5 --basic 200 --workers 3\n",
       .nodes = 4,
       .shows_stamps = false,
-      .settings = {{"phases", count, "2", "How many phases, back to back", true},
-                   {"basic", count, "1", "Basic messages in all", true},
-                   {"holds", count, "1", "Holds in all", true},
-                   {"workers", count, "1", "Worker threads on rank 1"},
-                   {"roots", count, "1", "Roots of the control forest"},
-                   {"radix", count, "2",
-                    "Children of each node: 4 nodes make a tree of two levels below its root"},
-                   {"window", count, "2", "Reports that may wait unread"},
-                   {"one-tag", flag, "no", "The program forgets to keep its phases' messages apart"},
-                   {"nested", flag, "no", "Each phase holds one phase of a nested scope"},
-                   {"spawns", count, "0", "Workers that are added, on any rank and at any time"},
-                   {"quits", count, "0", "Workers that are destroyed while their rank has others"},
-                   {"polls", count, "0", "Calls of poll() by a busy worker"},
-                   {"departures", count, "0", "Ranks that destroy their detector early"},
-                   {"disagree", flag, "no", "The last rank names the next algorithm of the list"},
-                   {"backlog", count, "100",
-                    "In a search, timers wait while a link holds more messages than this"}},
+      .settings =
+          {{"phases", count, "2", "How many phases, back to back", true},
+           {"basic", count, "1", "Basic messages in all", true},
+           {"holds", count, "1", "Holds in all", true},
+           {"workers", count, "1", "Worker threads on rank 1"},
+           {"roots", count, "1", "Roots of the control forest"},
+           {"radix", count, "2", "Children of each node: 4 nodes make a tree of two levels below its root"},
+           {"window", count, "2", "Reports that may wait unread"},
+           {"one-tag", flag, "no", "The program forgets to keep its phases' messages apart"},
+           {.name = "receipts",
+            .fallback = "merged",
+            .help =
+                "merged: a busy worker's receipts from one peer make one count, as in a Detector; or apart",
+            .shown = true,
+            .unstated = "apart"},
+           {"nested", flag, "no", "Each phase holds one phase of a nested scope"},
+           {"spawns", count, "0", "Workers that are added, on any rank and at any time"},
+           {"quits", count, "0", "Workers that are destroyed while their rank has others"},
+           {"polls", count, "0", "Calls of poll() by a busy worker"},
+           {"departures", count, "0", "Ranks that destroy their detector early"},
+           {"disagree", flag, "no", "The last rank names the next algorithm of the list"},
+           {"backlog", count, "100", "In a search, timers wait while a link holds more messages than this"}},
       .specify = phases::specify};
   for (const AnyAlgorithm& detector : termination::runnable_algorithms()) {
     problem.algorithms.push_back({detector.info.name, detector.info.summary});

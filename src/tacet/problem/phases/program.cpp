@@ -57,6 +57,7 @@ class Program::Step final : private Phases::Parent {
     Phases::Out& effects = out_of(arguments.nested);
     const auto thread = in.threads.begin() + arguments.worker.value_or(0);
     in.just_ended = false;
+    if (verb == Verb::rest || verb == Verb::poll || verb == Verb::quit) count_apart(in, *thread, effects);
     switch (verb) {
       case Verb::rest:
         catch_up(in, *thread);
@@ -75,7 +76,13 @@ class Program::Step final : private Phases::Parent {
         return out.send(arguments.peer, Work{arguments.nested, in.phase});
       case Verb::receive:
         catch_up(in, *thread);
-        if (!std::exchange(thread->busy, true)) out.note("woken by a message");
+        if (!std::exchange(thread->busy, true)) {
+          out.note("woken by a message");
+        } else if (!program_.plan_.merges_receipts) {
+          thread->uncounted.insert(std::ranges::upper_bound(thread->uncounted, arguments.peer),
+                                   arguments.peer);
+          return;
+        }
         return count_received(detector, thread->worker, arguments.peer, effects);
       case Verb::hold:
         ++in.holds;
@@ -116,6 +123,13 @@ class Program::Step final : private Phases::Parent {
   void count_received(Phases& detector, termination::Worker& worker, NodeId from,
                       Phases::Out& effects) const {
     if (!worker.received_again(from, 1)) detector.received(site_, worker, from, 1, effects);
+  }
+
+  void count_apart(Scope& in, Scope::Thread& thread, Phases::Out& effects) const {
+    for (const NodeId from : std::exchange(thread.uncounted, {})) {
+      count_received(in.detector, thread.worker, from, effects);
+      in.detector.hand_over(site_, thread.worker, effects);
+    }
   }
 
   void hear_verdict(bool nested) {

@@ -41,7 +41,9 @@ struct Scope {
     termination::Worker worker;
     bool busy = true;
     bool owed_verdict = false;
-    TACET_FIELDS(worker, busy, owed_verdict);
+    // The senders of the messages that it has yet to count, in order, if it does not merge them.
+    std::vector<NodeId> uncounted{};
+    TACET_FIELDS(worker, busy, owed_verdict, uncounted);
   };
 
   Phases detector;
@@ -89,6 +91,7 @@ class Program {
     // Each phase holds one phase of a nested scope.
     bool nested = false;
     bool one_tag = false;
+    bool merges_receipts = true;
     // Whether detectors greet at first and depart at last. Those messages multiply the states.
     bool greets = false;
     // The calls that the program never makes.

@@ -84,36 +84,26 @@ class Caller {
   TACET_FIELDS(lock_, calling_, took_over_, declined_);
 };
 
-Specification define(AnyProblem& outline, const Settings* settings) {
-  Specification spec;
-  Problem<Caller> problem(outline, spec, settings);
-  Caller::define(problem);
-  return spec;
-}
-
 }  // namespace
 
 void add_timed_mutex(Problems& all) {
   const std::vector<AnyAlgorithm> locks = algorithms_for(exclusion::Contract::name);
-  AnyProblem problem{
+  AnyProblem outline{
       .examples =
           "  tacet check timed-mutex --algorithm maekawa --nodes 3 --calls 4 --timeouts 2\n"
           "  tacet sim timed-mutex --algorithm suzuki-kasami --nodes 20 --calls 500 --timeouts 100\n",
+      .algorithms = infos_of(locks),
       .shows_stamps = false};
-  define(problem, nullptr);
-  for (const AnyAlgorithm& lock : locks) problem.algorithms.push_back(lock.info);
-  problem.specify = [locks](const Settings& settings) {
+  const auto finish = [locks](Specification& spec, const Problem<Caller>& /*problem*/,
+                              const Settings& settings) {
     const AnyAlgorithm& lock = find_named("algorithm", settings.text("algorithm"), locks);
-    AnyProblem known;
-    Specification spec = define(known, &settings);
     spec.algorithm = {lock.info, &detail::Erased<Caller>::type_of(),
                       [make = lock.make](const Site& site) { return erase(Caller(make(site))); }};
     spec.outcome = [](AnyRef before, AnyRef after) -> std::string {
       return after.as<Caller>().inside() && !before.as<Caller>().inside() ? "granted" : "";
     };
-    return spec;
   };
-  all.stated.push_back(std::move(problem));
+  all.stated.push_back(problem_of<Caller>(std::move(outline), finish));
 }
 
 }  // namespace tacet::problem

@@ -215,9 +215,8 @@ struct Contract {
 
   template <class M>
   static Status status(const M& machine, const Site& site) {
-    Status status{.may_start = machine.may_start(site)};
-    if constexpr (ShowsWave<M>) status.wave = machine.wave();
-    return status;
+    if constexpr (ShowsWave<M>) return {machine.may_start(site), machine.wave()};
+    return {machine.may_start(site), {}};
   }
 };
 

@@ -69,6 +69,18 @@ class Nodes {
   virtual Variables variables(NodeId node) const = 0;
 };
 
+// An order of events other than by time. It takes messages and chores; there are no timers, actions or
+// faults.
+class Scheduler {
+ public:
+  virtual ~Scheduler() = default;
+  // Room for an event, which the caller fills in.
+  virtual Pending& place(Pending::Kind kind, NodeId from, NodeId to) = 0;
+  // Null if there is none.
+  virtual const Pending* next() = 0;
+  virtual double time() const = 0;
+};
+
 class Core {
  public:
   Core(const Core&) = delete;
@@ -126,12 +138,14 @@ class Core {
   [[gnu::always_inline]] const Pending* next() {
     if (patience_ == 0) return nullptr;
     --patience_;
-    return queue_.empty() ? next_unqueued() : &queue_.take();
+    if (!queue_.empty()) return &queue_.take();
+    return scheduler_ != nullptr ? scheduler_->next() : nullptr;
   }
 
   // The caller fills in the label and the payload.
   [[gnu::always_inline]] Pending& send(Pending::Kind kind, NodeId from, NodeId to) {
     if (undrawn_ == 0 || !direct_) [[unlikely]] {
+      if (scheduler_ != nullptr) return address(scheduler_->place(kind, from, to), kind, from, to);
       return send_indirectly(kind, from, to);
     }
     return address(queue_.place(now() + delays_[--undrawn_]), kind, from, to);
@@ -164,13 +178,15 @@ class Core {
   }
 
   [[gnu::noinline]] bool goes_unrecorded_to_neighbour(NodeId from, NodeId to) const {
-    return !recording_ && heads_ != nullptr &&
-           std::binary_search(heads_ + first_arcs_[from], heads_ + first_arcs_[from + 1], to);
+    if (recording_ || heads_ == nullptr) return false;
+    const std::span peers(heads_ + first_arcs_[from], heads_ + first_arcs_[from + 1]);
+    // Counting has no branch to mispredict, which for a few links beats a search.
+    return peers.size() <= 16 ? std::count(peers.begin(), peers.end(), to) > 0
+                              : std::binary_search(peers.begin(), peers.end(), to);
   }
 
   virtual bool divert(const Pending& event) = 0;
   virtual Site changed_site(NodeId node) const = 0;
-  virtual const Pending* next_unqueued() = 0;
   virtual Pending& send_indirectly(Pending::Kind kind, NodeId from, NodeId to) = 0;
   virtual void check_route(NodeId from, NodeId to) const = 0;
   // Returns the message's number in the trace. One to `no_node` has taken effect at its sender.
@@ -181,6 +197,7 @@ class Core {
   virtual void store(NodeId node, wire::Bytes state) = 0;
 
   EventQueue<Pending> queue_;
+  Scheduler* scheduler_ = nullptr;
   // Events to go before the run is given up.
   std::uint64_t patience_ = ~std::uint64_t{0};
   std::vector<std::uint8_t> marks_;

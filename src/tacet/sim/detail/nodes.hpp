@@ -159,12 +159,14 @@ class NodesOf final : public Nodes {
   wire::Bytes encode(const Pending& message) const override { return As::encode(cargo_.peek(message)); }
 
   AnyRef machine(NodeId node) const override { return AnyRef::to(machines_[node]); }
-  bool read_status(NodeId first, NodeId count, const std::type_info& type, void* into) override {
+  [[gnu::flatten]] bool read_status(NodeId first, NodeId count, const std::type_info& type,
+                                    void* into) override {
     if constexpr (!erased) {
       using Status = typename As::Contract::Status;
       ensure(type == typeid(Status), "a machine is driven by its own problem");
       for (NodeId i = 0; i < count; ++i)
-        static_cast<Status*>(into)[i] = As::Contract::status(machines_[first + i], core_.site(first + i));
+        new (static_cast<Status*>(into) + i)
+            Status(As::Contract::status(machines_[first + i], core_.site(first + i)));
     }
     return !erased;
   }
