@@ -65,7 +65,7 @@ void feed_machine(View input, bool has_state) {
 }  // namespace
 
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
-  static const net::TlsContext tls(net::Key{});
+  static const net::TlsContext tls(net::Key{{net::Secret{}}});
   if (size == 0) return 0;
   const View input = std::as_bytes(std::span(data, size)).subspan(1);
   const bool flag = (data[0] & 8U) != 0;

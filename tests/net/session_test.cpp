@@ -125,7 +125,7 @@ TEST(Session, RefusesAnOversizedFrameFromItsHeaderAlone) {
 }
 
 TEST(Address, ReadsWhatPeopleWrite) {
-  const std::vector<Address> list = Address::parse_list(" Alpha:1, 10.0.0.1:65535\r\n[::1]:7,");
+  const std::vector<Address> list = Address::parse_list(" Alpha:1, 10.0.0.1:65535\r\n[::1]:7\n");
   EXPECT_EQ(list, (std::vector<Address>{{"alpha", 1}, {"10.0.0.1", 65535}, {"::1", 7}}));
   EXPECT_EQ(list[2].text(), "[::1]:7");
   for (const char* bad :
@@ -146,8 +146,8 @@ TEST(Address, KnowsLoopback) {
 TEST(Key, SurvivesAnEditorButNotDamage) {
   const std::string digits = "00FF" + std::string(60, 'a');
   const Key key = Key::parse("tacet-key-1 " + digits + "\n", "k");
-  EXPECT_EQ(key.bytes[1], 0xFF);
-  EXPECT_EQ(Key::parse("\xEF\xBB\xBF\r\nTACET-KEY-1\t" + digits + " \r\n\r\n", "k").bytes, key.bytes);
+  EXPECT_EQ(key.secrets.at(0).bytes[1], 0xFF);
+  EXPECT_EQ(Key::parse("\xEF\xBB\xBF\r\nTACET-KEY-1\t" + digits + " \r\n\r\n", "k").secrets, key.secrets);
   for (const std::string& bad :
        {std::string(), digits, "tacet-key-1 " + digits.substr(2), "tacet-key-2 " + digits,
         "tacet-key-1 zz" + digits.substr(2), "tacet-key-1 " + digits + "00"}) {

@@ -3,7 +3,7 @@ tacet_library(frame SOURCES frame.cpp PUBLIC tacet::base)
 
 find_path(TACET_ASIO_INCLUDE_DIR asio/io_context.hpp REQUIRED)
 tacet_library(net
-  SOURCES address.cpp key.cpp loop.cpp mesh.cpp session.cpp socket.cpp tls.cpp
+  SOURCES address.cpp key.cpp lookup.cpp loop.cpp mesh.cpp session.cpp socket.cpp tls.cpp
   PUBLIC tacet::frame
   PRIVATE OpenSSL::SSL Threads::Threads)
 target_include_directories(tacet_net SYSTEM PRIVATE ${TACET_ASIO_INCLUDE_DIR})

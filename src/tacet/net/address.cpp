@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <cctype>
 #include <charconv>
+#include <sstream>
 
 #include "tacet/base/error.hpp"
 
@@ -13,6 +14,7 @@ namespace tacet::net {
 namespace {
 
 constexpr std::size_t longest_host = 253;  // RFC 1035.
+constexpr std::string_view white_space = " \t\r\n";
 
 [[noreturn]] void refuse(std::string_view text, std::string_view why) {
   throw UsageError("'" + std::string(text) + "' is not HOST:PORT: " + std::string(why));
@@ -49,11 +51,24 @@ Address Address::parse(std::string_view text) {
 }
 
 std::vector<Address> Address::parse_list(std::string_view text) {
+  if (text.find_first_not_of(white_space) == std::string_view::npos) return {};
+  return parse_list(std::vector{std::string(text)});
+}
+
+std::vector<Address> Address::parse_list(const std::vector<std::string>& entries) {
+  std::string text;
+  for (const std::string& entry : entries) text += entry + ",";
   std::vector<Address> addresses;
-  while (!text.empty()) {
-    const std::size_t end = std::min(text.find_first_of(", \t\r\n"), text.size());
-    if (end > 0) addresses.push_back(parse(text.substr(0, end)));
-    text.remove_prefix(std::min(end + 1, text.size()));
+  std::istringstream list(text);
+  std::size_t place = 1;
+  for (std::string entry; std::getline(list, entry, ','); ++place) {
+    if (entry.find_first_not_of(white_space) == std::string::npos) {
+      text.pop_back();
+      throw UsageError("entry " + std::to_string(place) + " of the list of peers '" + text +
+                       "' is empty: is a variable unset, or is there a comma too many?");
+    }
+    std::istringstream words(entry);
+    for (std::string word; words >> word;) addresses.push_back(parse(word));
   }
   return addresses;
 }

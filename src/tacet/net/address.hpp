@@ -16,8 +16,10 @@ struct Address {
   // Reads `HOST:PORT` or `[IPV6]:PORT`. Throws UsageError.
   static Address parse(std::string_view text);
 
-  // Reads addresses separated by commas or white space. Throws UsageError.
+  // Reads addresses separated by commas or white space. Throws UsageError, also for an empty entry, which is
+  // what an unset variable leaves behind.
   static std::vector<Address> parse_list(std::string_view text);
+  static std::vector<Address> parse_list(const std::vector<std::string>& entries);
 
   std::string text() const;
 

@@ -26,7 +26,8 @@ struct MeshOptions {
   std::optional<PeerId> self;
   // Where a member accepts. By default it binds `members[*self]`. A guest accepts only if given one.
   std::optional<Listener> listener;
-  // Turns TLS on. Without it, every address must be on loopback.
+  // Turns TLS on, and two ends talk if they share any of its secrets. Without it, every address must be on
+  // loopback.
   std::optional<Key> key;
   // Whatever both ends must agree on, in words: the service, its wire version, its settings. A peer whose
   // terms differ is refused, with both texts in the reason.
@@ -38,7 +39,8 @@ struct MeshOptions {
   bool redial = true;
   std::size_t max_frame = std::size_t{1} << 20U;
   std::chrono::milliseconds heartbeat{500};
-  // A link, or a handshake, that is silent for this long is down.
+  // A link that is silent for this long is down. A handshake takes several round trips, and gets five times
+  // as long in all.
   std::chrono::milliseconds silence{5000};
 };
 
@@ -61,6 +63,7 @@ class MeshEvents {
   // Frames may have been lost, either way. A link that is replaced goes down before the new one comes up.
   virtual void on_down(PeerId peer, const std::string& reason) = 0;
   // A connection failed its handshake: another key, other terms, or garbage. Nothing else is affected.
+  // Also, with the listener's address as `who`: connections cannot be accepted for now.
   virtual void on_refused(const std::string& /*who*/, const std::string& /*reason*/) {}
   // A backlog for `peer` has all been handed to the system.
   virtual void on_drained(PeerId /*peer*/) {}
@@ -69,6 +72,7 @@ class MeshEvents {
 struct LinkStatus {
   std::string name;
   bool up = false;
+  std::string host;                                    // The IP address at the other end of the latest link.
   std::optional<std::chrono::nanoseconds> round_trip;  // Of the latest heartbeat.
   std::string trouble;                                 // Why it is down, if that is known.
 };
@@ -97,10 +101,14 @@ class Mesh {
   LinkStatus status(PeerId peer) const;
 
   // Dials a guest until a link comes up, once, or close() is called. Throws UsageError as the constructor
-  // does.
+  // does. An address whose last link or invitation has just ended is dialed after a growing delay.
   PeerId invite(const Address& guest);
-  // Gives up an invitation, or closes a guest's link as finish() does.
+  // Gives up an invitation, or closes a guest's link as finish() does. A link's on_down always follows, after
+  // `silence` if the guest is silent.
   void close(PeerId guest);
+
+  // Later handshakes use `key`. Links that were made under a secret that it lacks go down.
+  void set_key(const Key& key);
 
   // Starts an orderly end: no more dialing or accepting, and each link closes after what is queued on it.
   // Frames still arrive until its on_down, and when that has come the peer has read everything.

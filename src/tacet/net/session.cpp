@@ -21,11 +21,12 @@ constexpr std::size_t large_payload = std::size_t{16} << 10U;
 
 }  // namespace
 
-Session::Session(Side side, const TlsContext* tls, const Hello& hello, std::size_t max_frame)
+Session::Session(Side side, const TlsContext* tls, const Hello& hello, std::size_t max_frame,
+                 std::size_t attempt)
     : side_(side),
       hello_(&hello),
       max_frame_(max_frame),
-      tls_(tls != nullptr ? std::make_unique<Tls>(*tls, side) : nullptr),
+      tls_(tls != nullptr ? std::make_unique<Tls>(*tls, side, attempt) : nullptr),
       reader_(largest_hello) {
   if (side == Side::listener) return;
   View nothing;

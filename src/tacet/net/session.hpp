@@ -38,8 +38,9 @@ class Session {
     std::uint64_t stamp = 0;  // Of a pong: what ping() was given.
   };
 
-  // `tls` may be null. `hello` must outlive the session.
-  Session(Side side, const TlsContext* tls, const Hello& hello, std::size_t max_frame);
+  // `tls` may be null. `hello` must outlive the session. `attempt` is as for Tls.
+  Session(Side side, const TlsContext* tls, const Hello& hello, std::size_t max_frame,
+          std::size_t attempt = 0);
 
   // Consumes `input` up to the next event. Call it until there is none. Throws PeerError, after which the
   // session is over, though output() may hold an explanation for the peer.
@@ -56,6 +57,7 @@ class Session {
   Buffer& output();
   std::size_t unsent() const { return text_.size() + wire_.size(); }
 
+  const Tls* tls() const { return tls_.get(); }
   const Hello& peer() const { return peer_; }
   bool has_heard_hello() const { return stage_ != Stage::awaiting_hello; }
   bool is_up() const { return stage_ == Stage::up; }

@@ -4,6 +4,7 @@
 #include <functional>
 #include <memory>
 #include <string>
+#include <vector>
 
 #include "tacet/net/address.hpp"
 #include "tacet/net/descriptor.hpp"
@@ -17,9 +18,15 @@ struct Listener {
   Descriptor socket;
   Address address;  // With the port that the system chose, if port 0 was asked for.
 
-  // Throws UsageError.
-  static Listener bind(const Address& address);
+  // Waits for the name to be resolved. Distributions give a host's own name a loopback address, such as
+  // Debian's 127.0.1.1, which its peers cannot reach. Such a name listens on every interface, unless another
+  // of `peers` has the same port on this machine. Throws UsageError.
+  static Listener bind(const Address& address, const std::vector<Address>& peers = {});
 };
+
+// Those of `addresses` that name an interface of this machine. All names are looked up at once, and when one
+// is found here the rest get half a second more. Throws UsageError if none is, and a name was not resolved.
+std::vector<Address> on_this_machine(const std::vector<Address>& addresses);
 
 // Whether `host` names one of this machine's interfaces.
 bool is_this_machine(const std::string& host);
@@ -60,7 +67,11 @@ class Stream {
 // Hands over each connection that arrives on a listening TCP or Unix socket.
 class Acceptor {
  public:
-  Acceptor(Loop& loop, Descriptor listening, std::function<void(Descriptor)> accepted);
+  // Told why connections are left waiting, as when no descriptor is free; at most once in 10 s.
+  using Troubled = std::function<void(const std::string& why)>;
+
+  Acceptor(Loop& loop, Descriptor listening, std::function<void(Descriptor)> accepted,
+           Troubled troubled = {});
   Acceptor(const Acceptor&) = delete;
   Acceptor& operator=(const Acceptor&) = delete;
   Acceptor(Acceptor&&) = delete;
@@ -72,7 +83,8 @@ class Acceptor {
   std::shared_ptr<State> state_;
 };
 
-// One attempt to resolve an address and connect to it. Destroying it abandons the attempt.
+// One attempt to resolve an address and connect to it. While one of a name's addresses is silent, the next is
+// tried beside it (RFC 8305). Destroying it abandons the attempt.
 class Dial {
  public:
   // Gets either a socket or the reason why there is none.
@@ -87,6 +99,9 @@ class Dial {
 
   // False while the name is being looked up.
   bool resolved() const;
+
+  // Why there is no socket so far.
+  std::string trouble() const;
 
  private:
   class State;

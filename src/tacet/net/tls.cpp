@@ -13,7 +13,6 @@
 namespace tacet::net {
 namespace {
 
-constexpr std::string_view key_identity = "tacet";
 constexpr std::size_t record_overhead = 32;
 
 template <auto Free>
@@ -52,22 +51,47 @@ long control_pipe(BIO* /*bio*/, int command, long /*number*/, void* /*pointer*/)
   return command == BIO_CTRL_FLUSH ? 1 : 0;
 }
 
-unsigned copy_key(SSL* ssl, unsigned char* out, unsigned capacity) {
-  const auto& bytes = static_cast<const Key*>(SSL_CTX_get_app_data(SSL_get_SSL_CTX(ssl)))->bytes;
-  if (capacity < bytes.size()) return 0;
-  std::copy(bytes.begin(), bytes.end(), out);
-  return static_cast<unsigned>(bytes.size());
+struct NamedSecret {
+  std::string id;
+  Secret secret;
+};
+
+// Which secret one connection uses.
+struct Choice {
+  const std::vector<NamedSecret>* secrets = nullptr;
+  std::string id;
+  bool shares_another = false;
+};
+
+Choice& choice_of(SSL* ssl) { return *static_cast<Choice*>(SSL_get_app_data(ssl)); }
+
+unsigned copy_key(const Choice& choice, unsigned char* out, unsigned capacity) {
+  const auto found = std::ranges::find(*choice.secrets, choice.id, &NamedSecret::id);
+  if (found == choice.secrets->end() || capacity < found->secret.bytes.size()) return 0;
+  std::ranges::copy(found->secret.bytes, out);
+  return static_cast<unsigned>(found->secret.bytes.size());
 }
 
 unsigned offer_key(SSL* ssl, const char* /*hint*/, char* identity, unsigned identity_capacity,
                    unsigned char* out, unsigned capacity) {
-  if (identity_capacity <= key_identity.size()) return 0;
-  identity[key_identity.copy(identity, key_identity.size())] = '\0';
-  return copy_key(ssl, out, capacity);
+  const Choice& choice = choice_of(ssl);
+  std::string ids = choice.id;
+  for (const NamedSecret& other : *choice.secrets) {
+    if (other.id != choice.id) ids += " " + other.id;
+  }
+  if (identity_capacity <= ids.size()) return 0;
+  identity[ids.copy(identity, ids.size())] = '\0';
+  return copy_key(choice, out, capacity);
 }
 
 unsigned find_key(SSL* ssl, const char* identity, unsigned char* out, unsigned capacity) {
-  return identity != nullptr && identity == key_identity ? copy_key(ssl, out, capacity) : 0;
+  Choice& choice = choice_of(ssl);
+  const std::string_view ids = identity != nullptr ? identity : "";
+  choice.id = ids.substr(0, ids.find(' '));
+  const unsigned size = copy_key(choice, out, capacity);
+  const auto is_listed = [&](const NamedSecret& own) { return ids.find(own.id) != std::string_view::npos; };
+  choice.shares_another = size == 0 && std::ranges::any_of(*choice.secrets, is_listed);
+  return size;
 }
 
 [[noreturn]] void fail(bool established) {
@@ -82,13 +106,15 @@ unsigned find_key(SSL* ssl, const char* identity, unsigned char* out, unsigned c
 }  // namespace
 
 struct TlsContext::State {
-  Key key;
+  std::vector<NamedSecret> secrets;  // Newest first.
   std::unique_ptr<BIO_METHOD, Freed<BIO_meth_free>> pipe{BIO_meth_new(BIO_TYPE_SOURCE_SINK, "tacet")};
   std::unique_ptr<SSL_CTX, Freed<SSL_CTX_free>> context{SSL_CTX_new(TLS_method())};
 };
 
 TlsContext::TlsContext(const Key& key) : state_(std::make_shared<State>()) {
-  state_->key = key;
+  ensure(!key.secrets.empty(), "a key has a secret");
+  for (const Secret& secret : key.secrets)
+    state_->secrets.insert(state_->secrets.begin(), {secret.id(), secret});
   SSL_CTX* const context = state_->context.get();
   BIO_METHOD* const pipe = state_->pipe.get();
   ensure(context != nullptr && pipe != nullptr &&
@@ -96,7 +122,6 @@ TlsContext::TlsContext(const Key& key) : state_(std::make_shared<State>()) {
              SSL_CTX_set_ciphersuites(context, "TLS_AES_128_GCM_SHA256") == 1 &&
              SSL_CTX_set1_groups_list(context, "X25519") == 1,
          "OpenSSL offers TLS 1.3");
-  SSL_CTX_set_app_data(context, &state_->key);
   SSL_CTX_set_psk_client_callback(context, offer_key);
   SSL_CTX_set_psk_server_callback(context, find_key);
   SSL_CTX_set_num_tickets(context, 0);
@@ -106,13 +131,22 @@ TlsContext::TlsContext(const Key& key) : state_(std::make_shared<State>()) {
   BIO_meth_set_ctrl(pipe, control_pipe);
 }
 
+std::size_t TlsContext::secrets() const { return state_->secrets.size(); }
+
+bool TlsContext::holds(const std::string& id) const {
+  return std::ranges::find(state_->secrets, id, &NamedSecret::id) != state_->secrets.end();
+}
+
 struct Tls::State {
   TlsContext context;
+  Choice choice;
+  std::size_t records_sealed = 0;  // Under the present traffic key.
   Pipe pipe;
   std::unique_ptr<SSL, Freed<SSL_free>> ssl;
 };
 
-Tls::Tls(const TlsContext& context, Side side) : state_(std::make_unique<State>(State{.context = context})) {
+Tls::Tls(const TlsContext& context, Side side, std::size_t attempt)
+    : state_(std::make_unique<State>(State{.context = context})) {
   state_->ssl.reset(SSL_new(context.state_->context.get()));
   SSL* const ssl = state_->ssl.get();
   BIO* const bio = BIO_new(context.state_->pipe.get());
@@ -120,7 +154,10 @@ Tls::Tls(const TlsContext& context, Side side) : state_(std::make_unique<State>(
   BIO_set_data(bio, &state_->pipe);
   BIO_set_init(bio, 1);
   SSL_set_bio(ssl, bio, bio);
+  state_->choice.secrets = &context.state_->secrets;
+  SSL_set_app_data(ssl, &state_->choice);
   if (side == Side::dialer) {
+    state_->choice.id = context.state_->secrets.at(attempt).id;
     // No certificate is trusted, so a listener that ignores the key and shows one instead is refused.
     SSL_set_verify(ssl, SSL_VERIFY_PEER, nullptr);
     SSL_set_connect_state(ssl);
@@ -132,6 +169,8 @@ Tls::Tls(const TlsContext& context, Side side) : state_(std::make_unique<State>(
 Tls::~Tls() = default;
 
 bool Tls::established() const { return SSL_is_init_finished(state_->ssl.get()) == 1; }
+const std::string& Tls::secret_id() const { return state_->choice.id; }
+bool Tls::expects_another_attempt() const { return state_->choice.shares_another; }
 
 View Tls::open(View& input, Buffer& wire) {
   // The buffer holds a whole record, so OpenSSL never keeps text back for a later call.
@@ -156,6 +195,11 @@ void Tls::seal(View text, Buffer& wire) {
 
   View nothing;
   state_->pipe = {.input = &nothing, .wire = &wire};
+  if (state_->records_sealed >= records_per_key) {
+    if (SSL_key_update(state_->ssl.get(), SSL_KEY_UPDATE_NOT_REQUESTED) != 1) fail(true);
+    state_->records_sealed = 0;
+  }
+  state_->records_sealed += records;
   std::size_t written = 0;
   if (SSL_write_ex(state_->ssl.get(), text.data(), text.size(), &written) != 1) fail(true);
 }
