@@ -100,26 +100,6 @@ TEST_F(Command, KillingTheSupervisorKillsEverythingToo) {
   EXPECT_EQ(holder.wait(), 128 + SIGKILL);
 }
 
-TEST_F(Command, WhatSurvivesBothKeepsTheLockEvenAfterTheAgentRestarted) {
-  Process holder(lock(0, {"x", "-c", "(" + until_go + ") & echo $PPID > supervisor; wait"}));
-  const long supervisor = await_number("supervisor");
-  stop(0);
-  start(0);
-  ASSERT_TRUE(agents[0]->prints("took over"));
-  ASSERT_TRUE(eventually([&] {
-    return read_file("/proc/" + std::to_string(supervisor) + "/stat").find(") S") != std::string::npos;
-  }));
-  holder.signal(SIGSTOP);
-  ASSERT_TRUE(eventually([&] { return is_stopped(holder.pid()); }));
-  ::kill(supervisor, SIGKILL);
-  holder.signal(SIGKILL);
-  holder.wait();
-  await_ready(0);
-  EXPECT_FALSE(LockClient(socket(0)).try_acquire_for("x", 200ms));
-  write_file("go", "");
-  EXPECT_TRUE(LockClient(socket(0)).try_acquire_for("x", 30s));
-}
-
 TEST_F(Command, OneThatStartsWhileItsAgentRestartsWaitsForIt) {
   stop(0);
   Process waiter(lock(0, {"--verbose", "x", "touch", "ran"}));
@@ -129,6 +109,17 @@ TEST_F(Command, OneThatStartsWhileItsAgentRestartsWaitsForIt) {
   EXPECT_EQ(waiter.wait(), 0);
   EXPECT_TRUE(exists("ran"));
   EXPECT_TRUE(client.try_acquire_for("x", 30s));
+}
+
+TEST_F(Command, ALimitedWaitIsAlsoForAnAgentThatHasNoSocketYet) {
+  stop(0);
+  ASSERT_EQ(::unlink(socket(0).c_str()), 0);
+  Process waiter(lock(0, {"-w", "30", "x", "true"}));
+  EXPECT_EQ(run(lock(0, {"x", "true"})), 66);
+  EXPECT_EQ(run(lock(0, {"-n", "x", "true"})), 66);
+  EXPECT_EQ(run(lock(0, {"-w", "0.3", "x", "true"})), 66);
+  start(0);
+  EXPECT_EQ(waiter.wait(), 0);
 }
 
 TEST_F(Command, BackgroundWorkKeepsTheLockUnlessToldToClose) {

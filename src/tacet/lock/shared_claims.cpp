@@ -23,7 +23,7 @@ std::shared_ptr<SharedClaims> SharedClaims::start(std::function<Channel()> conne
 }
 
 SharedClaims::SharedClaims(std::function<Channel()> connect)
-    : claims_(std::move(connect), program_invocation_short_name) {}
+    : claims_(std::move(connect), {.label = program_invocation_short_name}) {}
 
 SharedClaims::Answer SharedClaims::acquire(Acquire request) {
   Guard guard(mutex_);

@@ -94,6 +94,20 @@ class Suspension {
   void (*before_)(int);
 };
 
+// An agent that is starting has no socket yet. A caller who gave a time to wait gives it part of that, but no
+// more than one that restarts would get.
+std::string await_socket(const std::string& given, lock::Span& wait) {
+  const Time began = lock::now();
+  const Time until = began + (wait == lock::never ? 0 : std::min(wait, lease::Client::Patience().restart));
+  std::string path = lock::find_socket(given);
+  while (lock::now() < until && ::access(path.c_str(), F_OK) != 0 && errno == ENOENT) {
+    lock::await({}, until, 20 * lock::millisecond);
+    path = lock::find_socket(given);
+  }
+  if (wait != lock::never) wait = std::max<lock::Span>(wait - (lock::now() - began), 0);
+  return path;
+}
+
 // Returns a claim that is held or has ended.
 lock::ClaimId acquire(lock::Claims& claims, lock::Acquire request, bool verbose) {
   const Time wait_until = lease::after(lock::now(), request.wait);
@@ -138,8 +152,10 @@ void die_of_interrupt() {
 int lock_and_run(LockArguments& arguments) {
   reserve_standard_streams();
   const Time began = lock::now();
-  const std::string path = lock::find_socket(arguments.socket);
-  lock::Claims claims([&] { return lock::Channel{.socket = lock::connect_to(path)}; }, arguments.label);
+  const std::string path = await_socket(arguments.socket, arguments.request.wait);
+  const lock::Mark mark = lock::new_mark();
+  lock::Claims claims([&] { return lock::Channel{.socket = lock::connect_to(path)}; },
+                      {.label = arguments.label, .mark = mark});
   const lock::ClaimId id = acquire(claims, arguments.request, arguments.verbose);
   const Claim& claim = claims.at(id);
   if (claim.stage != Claim::Stage::held) return report_failure(claim, arguments);
@@ -150,7 +166,7 @@ int lock_and_run(LockArguments& arguments) {
     tell("executing " + arguments.command.front());
   }
   ::setenv("TACET_FENCING_TOKEN", token.c_str(), 1);
-  lock::Launch launch{.close = arguments.close};
+  lock::Launch launch{.close = arguments.close, .mark = mark};
   for (std::string& word : arguments.command) launch.arguments.push_back(word.data());
   launch.arguments.push_back(nullptr);
 

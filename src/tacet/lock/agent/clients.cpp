@@ -33,6 +33,8 @@ struct Clients::Client {
   std::string process;
   std::string who;
   bool ignored = false;
+  Mark mark = 0;
+  bool holds = false;  // Of a client with a mark, which has one claim at a time.
   net::FrameReader reader{largest_request};
   net::Buffer unsent;
   net::Stream stream;
@@ -77,6 +79,7 @@ void Clients::receive(Id id, net::View bytes) {
 
 void Clients::on(Client& client, Introduce& introduce) {
   client.who = client.process + " (" + introduce.label.substr(0, longest_label) + ")";
+  client.mark = introduce.mark;
 }
 
 void Clients::on(Client& client, Acquire& acquire) { call(client, acquire); }
@@ -86,11 +89,12 @@ void Clients::on(Client& client, Explain& explain) { call(client, explain); }
 void Clients::on(Client& client, Resume& resume) {
   const ClaimId claim = resume.id;
   call(client, resume);
-  if (driver_.agent().serves(client.id, claim))
-    log_.write_sparingly("took over what " + client.who + " holds");
+  client.holds = driver_.agent().serves(client.id, claim);
+  if (client.holds) log_.write_sparingly("took over what " + client.who + " holds");
 }
 
 void Clients::on(Client& client, Release& release) {
+  client.holds = false;
   call(client, release);
   if (!confirmation_) return;
   const Released released = *std::exchange(confirmation_, std::nullopt);
@@ -112,6 +116,7 @@ void Clients::pass_on(lease::Agent::Reply& sent) {
     confirmation_ = *released;
     return;
   }
+  if (std::holds_alternative<Granted>(sent.reply)) client.holds = true;
   // A client that misses one only believes its lease to be shorter than it is.
   if (std::holds_alternative<Extended>(sent.reply) && client.backlog() >= largest_reply) return;
   if (auto* const waiting = std::get_if<Waiting>(&sent.reply)) {
@@ -132,7 +137,12 @@ void Clients::close() {
 
 void Clients::detach(Id id) {
   const auto entry = clients_.extract(id);
-  driver_.give(lease::Agent::Hangup{id});
+  const auto hang_up = [this, id] { driver_.give(lease::Agent::Hangup{id}); };
+  if (entry && entry.mapped()->holds && entry.mapped()->mark != 0) {
+    orphans_.adopt(entry.mapped()->mark, entry.mapped()->who, hang_up);
+  } else {
+    hang_up();
+  }
 }
 
 }  // namespace tacet::lock

@@ -4,6 +4,7 @@
 #include <unordered_map>
 
 #include "tacet/lock/agent/driver.hpp"
+#include "tacet/lock/agent/orphans.hpp"
 
 namespace tacet::lock {
 
@@ -40,6 +41,7 @@ class Clients {
   net::Loop& loop_;
   Driver& driver_;
   Log& log_;
+  Orphans orphans_{loop_, log_};
   std::string host_ = host_name();
   Id last_id_ = 0;
   std::unordered_map<Id, std::unique_ptr<Client>> clients_;

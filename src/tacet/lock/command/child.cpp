@@ -18,14 +18,20 @@ constexpr int first_spare_descriptor = 10;
 iovec piece(const char* text) { return {.iov_base = const_cast<char*>(text), .iov_len = std::strlen(text)}; }
 
 // This shares its parent's memory until the exec, so it makes only system calls.
-[[noreturn]] void become(const Launch& launch, pid_t group, int lifeline, pid_t parent) {
+[[noreturn]] void become(const Launch& launch, pid_t group, std::array<int, 2> handed_down, pid_t parent,
+                         volatile bool& ran) {
+  bear(launch.mark);
   ::setpgid(0, group);
   ::prctl(PR_SET_PDEATHSIG, SIGKILL);
   if (::getppid() != parent) ::_exit(unavailable_status);
-  if (!launch.close) ::fcntl(lifeline, F_DUPFD, first_spare_descriptor);
+  for (const int fd : handed_down) {
+    if (!launch.close) ::fcntl(fd, F_DUPFD, first_spare_descriptor);
+  }
   if (launch.ignores_children) ::signal(SIGCHLD, SIG_IGN);
   ::sigprocmask(SIG_SETMASK, &launch.signal_mask, nullptr);
+  ran = true;
   ::execvp(launch.arguments[0], launch.arguments.data());
+  ran = false;
 
   const std::array message{piece("tacet lock: cannot run "), piece(launch.arguments[0]), piece(": "),
                            piece(std::strerror(errno)), piece("\n")};
@@ -41,12 +47,13 @@ pid_t make_group() {
   return leader;
 }
 
-pid_t spawn(const Launch& launch, pid_t group, int lifeline) {
+Child spawn(const Launch& launch, pid_t group, std::array<int, 2> handed_down) {
   const pid_t parent = ::getpid();
+  volatile bool ran = false;
   // posix_spawn cannot ask for a signal on the parent's death, and fork would copy our page tables again.
   const pid_t child = ::vfork();  // NOLINT(bugprone-unsafe-functions)
-  if (child == 0) become(launch, group, lifeline, parent);
-  return child;
+  if (child == 0) become(launch, group, handed_down, parent, ran);
+  return {.pid = child, .ran = ran};
 }
 
 }  // namespace tacet::lock

@@ -2,8 +2,11 @@
 
 #include <sys/types.h>
 
+#include <array>
 #include <csignal>
 #include <vector>
+
+#include "tacet/lock/local/mark.hpp"
 
 namespace tacet::lock {
 
@@ -21,6 +24,7 @@ struct Launch {
   std::vector<char*> arguments;  // Ends with a null.
   // flock's -o: what the command leaves running does not keep the lock.
   bool close = false;
+  Mark mark = 0;
   sigset_t signal_mask{};
   bool ignores_children = false;
   // At a terminal it stays in its caller's process group, so that job control, Ctrl-C and pipelines work as
@@ -33,8 +37,12 @@ struct Launch {
 // process.
 pid_t make_group();
 
-// Starts the command, which inherits `lifeline` unless told not to. Returns -1 if there can be no new
-// process.
-pid_t spawn(const Launch& launch, pid_t group, int lifeline);
+struct Child {
+  pid_t pid = -1;    // Negative if there can be no new process.
+  bool ran = false;  // Otherwise it has said why not, and exited.
+};
+
+// Starts the command, which inherits `handed_down` unless told not to.
+Child spawn(const Launch& launch, pid_t group, std::array<int, 2> handed_down);
 
 }  // namespace tacet::lock

@@ -1,47 +1,20 @@
 #include "tacet/lock/command/process_tree.hpp"
 
-#include <dirent.h>
-#include <fcntl.h>
+#include <unistd.h>
 
-#include <array>
 #include <csignal>
-#include <cstdio>
 #include <cstdlib>
-#include <cstring>
 #include <map>
 #include <string>
-
-#include "tacet/net/descriptor.hpp"
+#include <utility>
 
 namespace tacet::lock {
-namespace {
-
-std::multimap<pid_t, Process> processes_by_parent() {
-  std::multimap<pid_t, Process> children;
-  DIR* const proc = ::opendir("/proc");
-  if (proc == nullptr) return children;
-  while (const dirent* const entry = ::readdir(proc)) {
-    Process process{.pid = std::atoi(entry->d_name)};
-    if (process.pid == 0) continue;
-    const net::Descriptor file(
-        ::openat(::dirfd(proc), (std::string(entry->d_name) + "/stat").c_str(), O_RDONLY));
-    std::array<char, 256> line{};
-    if (::read(file.get(), line.data(), line.size() - 1) <= 0) continue;
-    // proc(5): "pid (name) state parent group ...", where the name may hold any character.
-    const char* const name_end = std::strrchr(line.data(), ')');
-    pid_t parent = 0;
-    if (name_end != nullptr && std::sscanf(name_end, ") %*c %d %d", &parent, &process.group) == 2) {
-      children.emplace(parent, process);
-    }
-  }
-  ::closedir(proc);
-  return children;
-}
-
-}  // namespace
 
 std::vector<Process> descendants() {
-  std::multimap<pid_t, Process> children = processes_by_parent();
+  std::multimap<pid_t, Process> children;
+  for (const pid_t pid : numbers_in("/proc")) {
+    if (const std::optional<Process> process = find_process(pid)) children.emplace(process->parent, *process);
+  }
   std::vector<Process> found{{.pid = ::getpid()}};
   for (std::size_t next = 0; next < found.size(); ++next) {
     const auto [first, last] = children.equal_range(found[next].pid);
@@ -50,6 +23,26 @@ std::vector<Process> descendants() {
   }
   found.erase(found.begin());
   return found;
+}
+
+Glance glance_at_descendants() {
+  Glance glance;
+  for (std::vector parents{::getpid()}; !parents.empty();) {
+    const pid_t parent = parents.back();
+    parents.pop_back();
+    for (const int thread : numbers_in("/proc/" + std::to_string(parent) + "/task")) {
+      ++glance.threads;
+      std::string children = read_about(parent, "task/" + std::to_string(thread) + "/children");
+      char* rest = children.data();
+      while (const auto pid = static_cast<pid_t>(std::strtol(rest, &rest, 10))) {
+        const std::optional<Process> child = find_process(pid);
+        if (!child) continue;
+        glance.descendants.push_back(*child);
+        parents.push_back(pid);
+      }
+    }
+  }
+  return glance;
 }
 
 void signal_descendants(int signal, pid_t group) {

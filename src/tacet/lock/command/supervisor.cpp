@@ -1,14 +1,10 @@
 #include "tacet/lock/command/supervisor.hpp"
 
-#include <dirent.h>
 #include <fcntl.h>
 #include <sys/prctl.h>
 #include <sys/signalfd.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
-
-#include <cstdlib>
-#include <cstring>
 
 #include "tacet/lock/command/process_tree.hpp"
 
@@ -19,30 +15,20 @@ namespace {
 // done.
 constexpr Span confirmation_wait = 250 * millisecond;
 
-// A descriptor in transit stays open until it is read, or the socket that it was sent to is closed.
-void send_descriptor(int socket, int descriptor) {
-  char byte = 0;
-  iovec data{.iov_base = &byte, .iov_len = 1};
-  alignas(cmsghdr) std::array<char, CMSG_SPACE(sizeof(int))> control{};
-  msghdr message{
-      .msg_iov = &data, .msg_iovlen = 1, .msg_control = control.data(), .msg_controllen = control.size()};
-  cmsghdr* const header = CMSG_FIRSTHDR(&message);
-  header->cmsg_len = CMSG_LEN(sizeof(int));
-  header->cmsg_level = SOL_SOCKET;
-  header->cmsg_type = SCM_RIGHTS;
-  std::memcpy(CMSG_DATA(header), &descriptor, sizeof(int));
-  ::sendmsg(socket, &message, MSG_DONTWAIT | MSG_NOSIGNAL);
-}
-
 // Whoever reads the caller's pipes must not wait for us. Our own descriptors are those that close on exec.
 void let_go_of_the_caller() {
-  if (DIR* const open_files = ::opendir("/proc/self/fd")) {
-    while (const dirent* const entry = ::readdir(open_files)) {
-      const int fd = std::atoi(entry->d_name);
-      if (::fcntl(fd, F_GETFD) == 0) ::close(fd);
-    }
-    ::closedir(open_files);
+  for (const int fd : numbers_in("/proc/self/fd")) {
+    if (::fcntl(fd, F_GETFD) == 0) ::close(fd);
   }
+}
+
+// Whether this process was sent `signal`, which it blocks.
+bool take_pending(int signal) {
+  sigset_t one;
+  sigemptyset(&one);
+  sigaddset(&one, signal);
+  const timespec no_wait{};
+  return ::sigtimedwait(&one, nullptr, &no_wait) == signal;
 }
 
 }  // namespace
@@ -72,10 +58,14 @@ bool Supervisor::start(const Launch& launch) {
   if (!child_signals_ || ::socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) != 0) return false;
   lifeline_.reset(ends[0]);
   const net::Descriptor inherited(ends[1]);
-  anchor_connection();
   if (launch.callers_group == 0) own_group_ = make_group();
   if (own_group_ < 0) return false;
-  child_ = spawn(launch, own_group_ != 0 ? own_group_ : launch.callers_group, inherited.get());
+  tripwires_.begin(own_group_);
+  // Should we be killed, the connection keeps the lock for those survivors whose mark the agent cannot see.
+  const Child child = spawn(launch, own_group_ != 0 ? own_group_ : launch.callers_group,
+                            {inherited.get(), claims_.interest().fd});
+  child_ = child.pid;
+  ran_ = child.ran;
   return child_ > 0;
 }
 
@@ -105,27 +95,17 @@ void Supervisor::wait(Time until) {
                                 {.fd = child_signals_.get(), .events = POLLIN},
                                 {.fd = wrapper_.get(), .events = POLLIN},
                                 {.fd = child_running_ ? -1 : lifeline_.get()}};
-  await(watched, std::min(until, claims_.next_due()));
+  await(watched, std::min({until, claims_.next_due(), tripwires_.due()}));
   if (watched[1].revents != 0) reap();
   if (watched[2].revents != 0) hear_wrapper();
   if (pollfd line{.fd = lifeline_.get()}; !child_running_ && ::poll(&line, 1, 0) > 0) lifeline_.reset();
   claims_.advance();
-  anchor_connection();
-}
-
-// The agent releases the lock when the connection closes. Should we be killed, it is to stay open for as long
-// as the wrapper or the command lives, so each of them is sent a copy that they never read.
-void Supervisor::anchor_connection() {
-  const int connection = claims_.interest().fd;
-  if (connection < 0 || std::exchange(anchored_, claims_.connections()) == claims_.connections()) return;
-  send_descriptor(lifeline_.get(), connection);
-  send_descriptor(wrapper_.get(), connection);
+  if (now() >= tripwires_.due()) tripwires_.follow_descendants();
 }
 
 void Supervisor::hear_wrapper() {
-  unsigned char signal = 0;
-  if (::read(wrapper_.get(), &signal, 1) == 1) {
-    pass_on(signal);
+  if (Relayed relayed; ::read(wrapper_.get(), &relayed, sizeof relayed) == sizeof relayed) {
+    if (!take_pending(relayed.signal) || !relayed.unless_received) pass_on(relayed.signal);
     return;
   }
   wrapper_.reset();
@@ -198,6 +178,7 @@ void Supervisor::lose_lock() {
 }
 
 void Supervisor::release() {
+  tripwires_ = {};
   claims_.release(claim_, true);
   child_running_ = false;
   lifeline_.reset();

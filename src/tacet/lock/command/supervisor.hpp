@@ -5,6 +5,7 @@
 #include <string>
 
 #include "tacet/lock/command/child.hpp"
+#include "tacet/lock/command/tripwire.hpp"
 #include "tacet/lock/local/claims.hpp"
 
 namespace tacet::lock {
@@ -17,11 +18,19 @@ struct Verdict {
   std::array<char, 400> message{};
 };
 
+// A signal that the wrapper wants passed on.
+struct Relayed {
+  unsigned char signal = 0;
+  // There was no Witness, so the supervisor stands in: if it was sent the signal too, then so was the
+  // command.
+  bool unless_received = false;
+};
+
 // The command's parent. It starts and stops the command when lease::Client says so. It
 // is a process apart, in a group of its own, because the wrapper may be killed or suspended at any time.
 class Supervisor {
  public:
-  // Signals to pass on arrive on `wrapper`, a byte each, and its end means that the wrapper has died.
+  // Signals to pass on arrive on `wrapper`, and its end means that the wrapper has died.
   Supervisor(Claims& claims, ClaimId claim, net::Descriptor wrapper, net::Descriptor verdict)
       : claims_(claims), claim_(claim), wrapper_(std::move(wrapper)), verdict_pipe_(std::move(verdict)) {}
 
@@ -35,7 +44,6 @@ class Supervisor {
   bool start(const Launch& launch);
   void supervise();
   void wait(Time until);
-  void anchor_connection();
   void hear_wrapper();
   void pass_on(int signal) const;
   void reap();
@@ -52,10 +60,11 @@ class Supervisor {
   net::Descriptor child_signals_;
   // The command and what it starts have the other end, as they would have flock's file.
   net::Descriptor lifeline_;
-  std::uint64_t anchored_ = 0;
+  Tripwires tripwires_;
 
   pid_t child_ = 0;
   pid_t own_group_ = 0;  // The command's, unless it shares its caller's.
+  bool ran_ = false;
   bool child_running_ = true;
   bool has_descendants_ = true;
   Verdict verdict_;

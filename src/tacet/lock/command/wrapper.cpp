@@ -8,6 +8,7 @@
 
 #include "tacet/lock/command/process_tree.hpp"
 #include "tacet/lock/command/supervisor.hpp"
+#include "tacet/lock/command/witness.hpp"
 
 namespace tacet::lock {
 namespace {
@@ -29,8 +30,7 @@ bool reached_the_command_too(const signalfd_siginfo& signal, const Launch& launc
   return signal.ssi_signo == SIGINT || signal.ssi_signo == SIGQUIT || signal.ssi_signo == SIGWINCH;
 }
 
-// The supervisor's descendants have come to us, and our copy of the connection keeps the lock until they are
-// gone.
+// The supervisor's descendants have come to us, and the agent keeps the lock until they are gone.
 Finish clean_up_after_supervisor() {
   for (Span pause = millisecond;; pause = std::min(2 * pause, longest_sleep)) {
     signal_descendants(SIGKILL, 0);
@@ -51,22 +51,30 @@ Finish conclude(const Verdict& verdict, bool saw_interrupt) {
   return {.status = signal_status_base + signal, .interrupted = saw_interrupt && signal == SIGINT};
 }
 
-Finish relay(const Launch& launch, pid_t supervisor, int signals, int to_supervisor, int verdict_pipe) {
+// Passes signals on until there is a verdict. Returns whether the terminal sent an interrupt.
+bool relay(const Launch& launch, int signals, int to_supervisor, int verdict_pipe) {
+  const auto pass_on = [&](int signal, bool unless_received) {
+    const Relayed relayed{.signal = static_cast<unsigned char>(signal), .unless_received = unless_received};
+    ::send(to_supervisor, &relayed, sizeof relayed, MSG_NOSIGNAL | MSG_DONTWAIT);
+  };
   bool saw_interrupt = false;
-  std::array<pollfd, 2> watched{{{.fd = signals, .events = POLLIN}, {.fd = verdict_pipe, .events = POLLIN}}};
-  while (watched[1].revents == 0) {
-    signalfd_siginfo signal{};
-    if (::poll(watched.data(), watched.size(), -1) < 0 || watched[0].revents == 0 ||
-        ::read(signals, &signal, sizeof signal) < 0) {
-      continue;
+  for (Witness witness(launch.callers_group, pass_on);;) {
+    std::array<pollfd, 3> watched{
+        {{.fd = signals, .events = POLLIN}, {.fd = verdict_pipe, .events = POLLIN}, witness.interest()}};
+    await(watched, witness.due(), 3600 * second);
+    if (signalfd_siginfo signal{}; watched[0].revents != 0 && ::read(signals, &signal, sizeof signal) > 0) {
+      if (reached_the_command_too(signal, launch)) {
+        saw_interrupt = saw_interrupt || signal.ssi_signo == SIGINT;
+      } else {
+        witness.judge(static_cast<int>(signal.ssi_signo));
+      }
     }
-    const auto number = static_cast<unsigned char>(signal.ssi_signo);
-    if (reached_the_command_too(signal, launch)) {
-      saw_interrupt = saw_interrupt || number == SIGINT;
-    } else {
-      ::send(to_supervisor, &number, 1, MSG_NOSIGNAL | MSG_DONTWAIT);
-    }
+    if (watched[1].revents != 0) return saw_interrupt;
+    witness.advance();
   }
+}
+
+Finish hear_verdict(pid_t supervisor, int verdict_pipe, bool saw_interrupt) {
   Verdict verdict;
   if (::read(verdict_pipe, &verdict, sizeof verdict) != sizeof verdict) return clean_up_after_supervisor();
   if (!verdict.lingers) ::waitpid(supervisor, nullptr, 0);
@@ -95,18 +103,21 @@ Finish run_under_lock(Claims& claims, ClaimId claim, Launch launch) {
       ::pipe2(verdict.data(), O_CLOEXEC) != 0) {
     return cannot_start();
   }
+  // A job that a shell made for us is ours to kill, but a script's group is not. This trips only if both die.
+  Tripwire job(launch.callers_group == ::getpid() ? -launch.callers_group : 0);
   const pid_t supervisor = ::fork();
   if (supervisor < 0) return cannot_start();
   if (supervisor == 0) {
     ::close(line[0]);
     ::close(verdict[0]);
     Supervisor(claims, claim, net::Descriptor(line[1]), net::Descriptor(verdict[1])).run(launch);
+    job.disarm();
     ::_exit(0);
   }
   ::close(line[1]);
   ::close(verdict[1]);
   ::sigprocmask(SIG_SETMASK, &relayed, nullptr);
-  return relay(launch, supervisor, signals.get(), line[0], verdict[0]);
+  return hear_verdict(supervisor, verdict[0], relay(launch, signals.get(), line[0], verdict[0]));
 }
 
 }  // namespace tacet::lock

@@ -12,9 +12,9 @@ Site here() { return lease::site_at(now()); }
 
 }  // namespace
 
-Claims::Claims(std::function<Channel()> connect, std::string label)
-    : connect_(std::move(connect)), label_(std::move(label)) {
-  label_.resize(std::min(label_.size(), longest_label));
+Claims::Claims(std::function<Channel()> connect, Introduce self)
+    : connect_(std::move(connect)), self_(std::move(self)) {
+  self_.label.resize(std::min(self_.label.size(), longest_label));
   try {
     this->connect();
   } catch (const AgentAway&) {
@@ -45,8 +45,7 @@ pollfd Claims::interest() const { return listening() ? connection_->interest() :
 
 void Claims::connect() {
   connection_.emplace(connect_());
-  ++connections_;
-  connection_->queue(Introduce{label_});
+  connection_->queue(self_);
   out_.sends.clear();  // Those were for the last connection.
   client_.link_up(here(), agent, out_);
 }

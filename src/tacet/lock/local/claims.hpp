@@ -16,9 +16,9 @@ using lease::Claim;
 // interest() until next_due(), then call advance(). The command and the library are both built on it.
 class Claims {
  public:
-  // `connect` throws NoAgent, and so does this, unless the agent is only away. `label` names the client in
-  // `tacet status`.
-  Claims(std::function<Channel()> connect, std::string label);
+  // `connect` throws NoAgent, and so does this, unless the agent is only away. Each connection begins with
+  // `self`.
+  Claims(std::function<Channel()> connect, Introduce self);
 
   // Throws UsageError for a request that no agent would take, and NoAgent.
   ClaimId acquire(Acquire request);
@@ -46,9 +46,6 @@ class Claims {
   pollfd interest() const;
   Time next_due() const { return client_.next_due(); }
 
-  // Rises with each new connection.
-  std::uint64_t connections() const { return connections_; }
-
  private:
   bool listening() const { return connection_ && client_.garbled().empty(); }
   void connect();
@@ -56,9 +53,8 @@ class Claims {
   void flush();
 
   std::function<Channel()> connect_;
-  std::string label_;
+  Introduce self_;
   std::optional<Connection> connection_;
-  std::uint64_t connections_ = 0;
   lease::Client client_;
   lease::Client::Out out_;
 };

@@ -11,6 +11,7 @@
 #include "tacet/base/detail/wire.hpp"
 #include "tacet/base/error.hpp"
 #include "tacet/lock/local/clock.hpp"
+#include "tacet/lock/local/mark.hpp"
 #include "tacet/net/frame.hpp"
 #include "tacet/protocol/lease/local_messages.hpp"
 
@@ -29,7 +30,9 @@ inline constexpr std::size_t largest_reply = std::size_t{32} << 20U;
 // Names the client for `tacet status`.
 struct Introduce {
   std::string label;
-  TACET_FIELDS(label);
+  // Set by one that runs a command. If it hangs up as a holder, the lock is kept while that command lives.
+  Mark mark = 0;
+  TACET_FIELDS(label, mark);
 };
 
 // Asks for Status.
