@@ -4,7 +4,7 @@ _tacet() {
   local current=${COMP_WORDS[COMP_CWORD]} previous=${COMP_WORDS[COMP_CWORD - 1]} command=() help section='' words
 
   ((COMP_CWORD < 2)) || command=("${COMP_WORDS[1]}")
-  if ((COMP_CWORD > 2)) && [[ ${COMP_WORDS[1]} =~ ^(sim|check|job)$ ]]; then command+=("${COMP_WORDS[2]}"); fi
+  if ((COMP_CWORD > 2)) && [[ ${COMP_WORDS[1]} =~ ^(sim|check|job|member)$ ]]; then command+=("${COMP_WORDS[2]}"); fi
   [[ $previous != --quorums ]] || command=(quorums)
   help=$("$1" "${command[@]}" --help 2>/dev/null) || return
 

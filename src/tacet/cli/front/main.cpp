@@ -21,7 +21,7 @@ struct Entry {
   const char* summary;
 };
 
-constexpr std::array<Entry, 11> commands{{
+constexpr std::array<Entry, 13> commands{{
     {"job", "tacet-job", "Run shortest paths, a directory walk or a tree search on many ranks"},
     {"sim", "tacet-lab", "Simulate an algorithm on seeded random schedules"},
     {"check", "tacet-lab", "Check an algorithm on every schedule"},
@@ -32,6 +32,8 @@ constexpr std::array<Entry, 11> commands{{
     {"lock", "tacet", "Run a command under a lock that spans hosts"},
     {"agent", "tacet-agent", "Serve locks on this host"},
     {"status", "tacet-agent", "Show the members, holders and waiters"},
+    {"init", "tacet-agent", "Say that this cluster is new, so that it grants at once"},
+    {"member", "tacet-agent", "Add or remove a voting member while the cluster runs"},
     {"keygen", "tacet-agent", "Make the key file that agents and TCP ranks share"},
 }};
 
