@@ -87,6 +87,9 @@ struct Command {
   std::shared_ptr<void> arguments;
 };
 
+// As run(), but errors are thrown and not printed.
+int parse_and_run(const Command& program, int argc, const char* const* argv);
+
 // Parses the arguments, runs the chosen command and returns the exit status.
 int run(const Command& program, int argc, const char* const* argv);
 

@@ -102,6 +102,8 @@ const Command& find_command(const Command& program, int& argc, const char* const
   return *command;
 }
 
+}  // namespace
+
 int parse_and_run(const Command& program, int argc, const char* const* argv) {
   std::string path = program.name;
   const Command& command = find_command(program, argc, argv, path);
@@ -117,8 +119,6 @@ int parse_and_run(const Command& program, int argc, const char* const* argv) {
   }
   return chosen->run();
 }
-
-}  // namespace
 
 int run(const Command& program, int argc, const char* const* argv) {
   if (argc > 0) program_name() = shell_quote(argv[0]);

@@ -6,7 +6,8 @@
 
 namespace tacet::cli {
 
-Command agent_command();
+// The program's arguments are read again at each reload.
+Command agent_command(int argc, const char* const* argv);
 Command status_command();
 Command keygen_command();
 

@@ -17,6 +17,8 @@ class Agent {
   ~Agent() = default;
 
   Clients& clients() { return clients_; }
+  Driver& driver() { return driver_; }
+  Log& log() { return log_; }
 
   // Ends this run in good order, after the loop has stopped. Without it the next start is as after a crash.
   void stop();

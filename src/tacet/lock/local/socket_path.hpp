@@ -25,7 +25,13 @@ std::string find_socket(const std::string& given);
 // Throws UsageError if `path` is too long.
 sockaddr_un socket_address(const std::string& path);
 
-// The socket is there, but nothing listens on it: its agent may be restarting.
+// A file that is there, and locked, while an agent replaces the socket at `path`.
+inline std::string starting_marker(const std::string& path) { return path + ".starting"; }
+
+// Never blocks. Sets errno if it fails.
+net::Descriptor try_to_connect(const std::string& path);
+
+// The socket has an agent, which is restarting or has too many callers to take another yet.
 struct AgentAway : NoAgent {
   using NoAgent::NoAgent;
 };
