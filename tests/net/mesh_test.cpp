@@ -1,10 +1,12 @@
 #include "tacet/net/mesh.hpp"
 
 #include <gmock/gmock.h>
+#include <sys/resource.h>
 
-#include <map>
+#include <list>
 #include <thread>
 
+#include "net/host.hpp"
 #include "tacet/base/error.hpp"
 
 namespace tacet::net {
@@ -13,25 +15,44 @@ namespace {
 using namespace std::chrono_literals;
 using testing::HasSubstr;
 
-struct Host : MeshEvents {
-  Host(Loop& loop, MeshOptions options) : mesh(loop, std::move(options), *this) {}
-  void on_up(PeerId /*peer*/) override { ++ups; }
-  void on_frame(PeerId peer, View payload) override {
-    frames[peer].emplace_back(payload.begin(), payload.end());
-  }
-  void on_down(PeerId /*peer*/, const std::string& reason) override { downs.push_back(reason); }
-  void on_refused(const std::string& /*who*/, const std::string& reason) override {
-    refusals.push_back(reason);
-  }
+// Passes bytes between whoever connects and `target`, late. Its first `swallowed` connections lead nowhere.
+class Relay {
+ public:
+  Relay(Loop& loop, const Address& target, std::chrono::milliseconds one_way, std::size_t swallowed = 0)
+      : acceptor_(loop, std::move(listener_.socket), [=, this, &loop](Descriptor near) {
+          Pair& pair = pairs_.emplace_back();
+          const auto pass_to = [=, this, &loop](std::optional<Stream>& to) {
+            const auto received = [=, this, &loop, &to](View bytes) {
+              const auto deliver = [&to, copy = Buffer(bytes.begin(), bytes.end())]() mutable {
+                if (to) to->write(copy);
+              };
+              timers_.emplace_back(loop, deliver).start(one_way);
+            };
+            return Stream::Events{.received = received, .closed = [](auto&) {}};
+          };
+          pair.near.emplace(loop, std::move(near), pass_to(pair.far));
+          if (pairs_.size() <= swallowed) return;
+          pair.dial.emplace(loop, target, [=, &loop, &pair](Descriptor far, auto&) {
+            pair.far.emplace(loop, std::move(far), pass_to(pair.near));
+          });
+        }) {}
 
-  int ups = 0;
-  std::map<PeerId, std::vector<Buffer>> frames;
-  std::vector<std::string> downs;
-  std::vector<std::string> refusals;
-  Mesh mesh;
+  const Address& address() const { return listener_.address; }
+
+ private:
+  struct Pair {
+    std::optional<Stream> near;
+    std::optional<Stream> far;
+    std::optional<Dial> dial;
+  };
+
+  Listener listener_ = Listener::bind({"127.0.0.1", 0});
+  std::list<Pair> pairs_;
+  std::list<Timer> timers_;
+  Acceptor acceptor_;
 };
 
-class MeshTest : public testing::Test {
+class MeshTest : public LoopTest {
  protected:
   MeshTest() {
     for (int i = 0; i < 3; ++i)
@@ -46,13 +67,21 @@ class MeshTest : public testing::Test {
     return options;
   }
 
-  bool run_until(const std::function<bool()>& condition) {
-    const auto deadline = std::chrono::steady_clock::now() + 60s;
-    while (!condition() && std::chrono::steady_clock::now() < deadline) loop.run_one(10ms);
-    return condition();
+  // A host of an open network, which listens at `members[place]`.
+  MeshOptions guest(PeerId place) const {
+    MeshOptions open = options(place);
+    open.members.clear();
+    open.self.reset();
+    open.admit_guests = true;
+    return open;
   }
 
-  Loop loop;
+  MeshOptions guest(PeerId place, std::vector<Secret> secrets) const {
+    MeshOptions open = guest(place);
+    open.key = Key{std::move(secrets)};
+    return open;
+  }
+
   Key key = Key::generate();
   std::vector<Listener> listeners;
   std::vector<Address> members;
@@ -171,13 +200,6 @@ TEST_F(MeshTest, BothEndsNameTheKeyIfItDiffersOrOneHasNone) {
 }
 
 TEST_F(MeshTest, GuestsInviteEachOtherAndCloseAfterWhatIsQueued) {
-  const auto guest = [&](PeerId place) {
-    MeshOptions open = options(place);
-    open.members.clear();
-    open.self.reset();
-    open.admit_guests = true;
-    return open;
-  };
   Host caller(loop, guest(0));
   Host called(loop, guest(1));
   const PeerId unanswered = caller.mesh.invite(members[2]);
@@ -194,9 +216,159 @@ TEST_F(MeshTest, GuestsInviteEachOtherAndCloseAfterWhatIsQueued) {
   EXPECT_THAT(called.frames[0], testing::ElementsAre(note));
 
   const Host late(loop, guest(2));
-  for (const auto end = std::chrono::steady_clock::now() + 100ms; std::chrono::steady_clock::now() < end;)
-    loop.run_one(10ms);
+  run_for(100ms);
   EXPECT_EQ(caller.ups, 1) << "neither is dialled again";
+}
+
+TEST_F(MeshTest, EndsTalkIfTheyShareAnySecretWhicheverDials) {
+  const std::vector all{Secret::generate(), Secret::generate(), Secret::generate()};
+  const auto subset = [&](unsigned bits) {
+    std::vector<Secret> chosen;
+    for (unsigned i = 0; i < all.size(); ++i) {
+      if ((bits >> i & 1U) != 0) chosen.push_back(all[i]);
+    }
+    return chosen;
+  };
+  for (unsigned ours = 1; ours < 8; ++ours) {
+    for (unsigned theirs = 1; theirs < 8; ++theirs) {
+      SCOPED_TRACE(std::to_string(ours) + " dials " + std::to_string(theirs));
+      listeners[1] = Listener::bind({"127.0.0.1", 0});
+      Host caller(loop, guest(0, subset(ours)));
+      const Host called(loop, guest(1, subset(theirs)));
+      const PeerId id = caller.mesh.invite(listeners[1].address);
+      ASSERT_TRUE(run_until([&] { return called.ups > 0 || !caller.refusals.empty(); }));
+      const bool shared = (ours & theirs) != 0;
+      EXPECT_EQ(caller.mesh.is_up(id), shared);
+      EXPECT_EQ(called.refusals.empty(), shared);
+    }
+  }
+}
+
+TEST_F(MeshTest, ANewKeyClosesOnlyTheLinksWhoseSecretIsGone) {
+  const Secret old = Secret::generate();
+  const Secret fresh = Secret::generate();
+  Host hub(loop, guest(0, {old}));
+  Host stale(loop, guest(1, {old}));
+  Host current(loop, guest(2, {old, fresh}));
+  stale.mesh.invite(members[0]);
+  ASSERT_TRUE(run_until([&] { return hub.ups == 1; }));
+  loop.post([&] {
+    hub.mesh.set_key({{old, fresh}});
+    current.mesh.invite(members[0]);
+  });
+  ASSERT_TRUE(run_until([&] { return hub.ups == 2; }));
+  EXPECT_TRUE(hub.downs.empty());
+
+  loop.post([&] {
+    hub.mesh.set_key({{fresh}});
+    EXPECT_TRUE(hub.downs.empty()) << "no event comes from inside a call";
+  });
+  ASSERT_TRUE(run_until([&] { return !stale.downs.empty(); }));
+  const PeerId again = stale.mesh.invite(members[0]);
+  ASSERT_TRUE(run_until([&] { return !stale.refusals.empty(); }));
+  EXPECT_THAT(stale.mesh.status(again).trouble, HasSubstr("key file"));
+  EXPECT_THAT(hub.downs, testing::ElementsAre(HasSubstr("retired")));
+  EXPECT_TRUE(hub.mesh.is_up(1));
+}
+
+TEST_F(MeshTest, AHandshakeUnderARetiredSecretMakesNoLink) {
+  Host caller(loop, guest(0));
+  Host called(loop, guest(1));
+  // The listener comes up last, when the dialer's confirmation arrives.
+  caller.after_up = [&](PeerId) { called.mesh.set_key(Key::generate()); };
+  caller.mesh.invite(members[1]);
+  ASSERT_TRUE(run_until([&] { return !caller.downs.empty(); }));
+  EXPECT_EQ(called.ups, 0);
+}
+
+TEST_F(MeshTest, AnInvitationRenewedAfterALinkThatFailedAtOnceBacksOff) {
+  Host caller(loop, guest(0));
+  Host called(loop, guest(1));
+  called.after_up = [&](PeerId peer) {
+    EXPECT_EQ(called.mesh.status(peer).host, "127.0.0.1");
+    called.mesh.close(peer);
+  };
+  caller.after_down = [&] {
+    EXPECT_EQ(caller.mesh.status(caller.mesh.invite(members[1])).trouble, "it closed the connection");
+  };
+  const auto start = Clock::now();
+  caller.mesh.invite(members[1]);
+  ASSERT_TRUE(run_until([&] { return caller.ups == 10; }));
+  EXPECT_GT(Clock::now() - start, 500ms);
+}
+
+TEST_F(MeshTest, APendingInvitationGivesItsLastFailure) {
+  Host caller(loop, guest(0));
+  listeners[1].socket.reset();
+  const PeerId id = caller.mesh.invite(members[1]);
+  EXPECT_TRUE(run_until([&] { return caller.mesh.status(id).trouble == error_text(ECONNREFUSED); }));
+}
+
+TEST_F(MeshTest, ClosingALinkToASilentGuestEndsInOnDown) {
+  Loop frozen_loop;
+  const Host frozen(frozen_loop, guest(1));
+  MeshOptions impatient = guest(0);
+  impatient.heartbeat = 20ms;
+  impatient.silence = 400ms;
+  Host caller(loop, std::move(impatient));
+  caller.after_up = [&](PeerId peer) { caller.mesh.close(peer); };
+  caller.mesh.invite(members[1]);
+  ASSERT_TRUE(run_until([&] {
+    while (caller.ups == 0 && frozen_loop.poll_one()) continue;
+    return !caller.downs.empty();
+  }));
+  EXPECT_THAT(caller.downs[0], HasSubstr("no answer"));
+}
+
+TEST_F(MeshTest, ALinkComesUpAndStaysUpWhenARoundTripTakesMostOfTheSilence) {
+  const auto like_an_agent = [&](PeerId place) {
+    MeshOptions open = guest(place);
+    open.heartbeat = 250ms;
+    open.silence = 2s;
+    return open;
+  };
+  Host caller(loop, like_an_agent(0));
+  const Host called(loop, like_an_agent(1));
+  const Relay relay(loop, members[1], 750ms);
+  const PeerId id = caller.mesh.invite(relay.address());
+  ASSERT_TRUE(run_until([&] { return called.ups == 1; }, 20s));
+  run_for(3s);
+  EXPECT_TRUE(caller.downs.empty() && called.downs.empty());
+  EXPECT_GE(caller.mesh.status(id).round_trip, 1500ms);
+}
+
+TEST_F(MeshTest, AStalledHandshakeDoesNotDelayTheNextDial) {
+  MeshOptions open = guest(0);
+  open.silence = 2s;
+  Host caller(loop, std::move(open));
+  const Host called(loop, guest(1));
+  const Relay relay(loop, members[1], 100ms, 1);
+  caller.mesh.invite(relay.address());
+  EXPECT_TRUE(run_until([&] { return caller.ups == 1; }, 8s)) << "the first handshake is given 10 s";
+}
+
+TEST_F(MeshTest, WithNoDescriptorsLeftItSaysSoOnceAndRecovers) {
+  Loop callers_loop;
+  Host caller(callers_loop, guest(0));
+  const Host called(loop, guest(1));
+  caller.mesh.invite(members[1]);
+  while (callers_loop.run_one(50ms)) continue;
+
+  rlimit usual{};
+  ASSERT_EQ(getrlimit(RLIMIT_NOFILE, &usual), 0);
+  const rlimit none{.rlim_cur = 0, .rlim_max = usual.rlim_max};
+  ASSERT_EQ(setrlimit(RLIMIT_NOFILE, &none), 0);
+  int callbacks = 0;
+  for (const auto end = Clock::now() + 500ms; Clock::now() < end || callbacks == 0;)
+    callbacks += loop.run_one(10ms) ? 1 : 0;
+  ASSERT_EQ(setrlimit(RLIMIT_NOFILE, &usual), 0);
+
+  EXPECT_LT(callbacks, 30);
+  EXPECT_THAT(called.refusals, testing::ElementsAre(HasSubstr(error_text(EMFILE))));
+  EXPECT_TRUE(run_until([&] {
+    while (callers_loop.poll_one()) continue;
+    return called.ups == 1;
+  }));
 }
 
 TEST_F(MeshTest, StaysOnLoopbackWithoutAKey) {

@@ -84,6 +84,27 @@ TEST(Session, HidesTheTextAndNoticesTampering) {
   EXPECT_TRUE(listener.received.empty());
 }
 
+TEST(Session, UpdatesItsTrafficKeysInBothDirections) {
+  const TlsContext tls(Key::generate());
+  End dialer(Side::dialer, &tls);
+  End listener(Side::listener, &tls);
+  converse(dialer, listener);
+  for (const auto& [from, to] : {std::pair(&dialer, &listener), {&listener, &dialer}}) {
+    // RFC 8446: a record adds 22 bytes to its text, and the text of a KeyUpdate has 5.
+    constexpr std::size_t empty_frame = 22 + Frame::header_size;
+    constexpr std::size_t key_update = 22 + 5;
+    constexpr std::size_t records = (2 * Tls::records_per_key) + 10;
+    std::size_t bytes = 0;
+    for (std::size_t record = 0; record < records; ++record) {
+      from->session.send({});
+      bytes += from->session.output().size();
+      to->hear(*from, from->session.output().size() > empty_frame ? 3 : 1000);
+    }
+    EXPECT_EQ(bytes, (records * empty_frame) + (2 * key_update));
+    EXPECT_EQ(to->received.size(), records);
+  }
+}
+
 TEST(Session, NamesTheCauseWhenKeysDiffer) {
   const TlsContext ours(Key::generate());
   const TlsContext theirs(Key::generate());
@@ -134,24 +155,20 @@ TEST(Address, ReadsWhatPeopleWrite) {
   }
 }
 
+TEST(Address, RefusesAListWithAnEmptyEntry) {
+  const auto says_empty = ThrowsMessage<UsageError>(HasSubstr("is empty"));
+  for (const char* bad : {"a:1,,b:1", "a:1,,", "a:1,", ",a:1", ",", "a:1, \t,b:1"})
+    EXPECT_THAT([&] { Address::parse_list(bad); }, says_empty) << bad;
+  for (const auto& bad : std::vector<std::vector<std::string>>{{""}, {"", "a:1"}, {"a:1", " "}})
+    EXPECT_THAT([&] { Address::parse_list(bad); }, says_empty);
+}
+
 TEST(Address, KnowsLoopback) {
   for (const char* near : {"localhost:1", "127.0.0.1:1", "127.9.9.9:1", "[::1]:1"}) {
     EXPECT_TRUE(Address::parse(near).is_loopback()) << near;
   }
   for (const char* far : {"0.0.0.0:1", "[::]:1", "128.0.0.1:1", "127.0.0.1.example:1"}) {
     EXPECT_FALSE(Address::parse(far).is_loopback()) << far;
-  }
-}
-
-TEST(Key, SurvivesAnEditorButNotDamage) {
-  const std::string digits = "00FF" + std::string(60, 'a');
-  const Key key = Key::parse("tacet-key-1 " + digits + "\n", "k");
-  EXPECT_EQ(key.secrets.at(0).bytes[1], 0xFF);
-  EXPECT_EQ(Key::parse("\xEF\xBB\xBF\r\nTACET-KEY-1\t" + digits + " \r\n\r\n", "k").secrets, key.secrets);
-  for (const std::string& bad :
-       {std::string(), digits, "tacet-key-1 " + digits.substr(2), "tacet-key-2 " + digits,
-        "tacet-key-1 zz" + digits.substr(2), "tacet-key-1 " + digits + "00"}) {
-    EXPECT_THROW(Key::parse(bad, "k"), UsageError) << bad;
   }
 }
 

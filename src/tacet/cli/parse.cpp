@@ -4,26 +4,28 @@
 #include "tacet/base/detail/names.hpp"
 #include "tacet/base/error.hpp"
 #include "tacet/cli/command.hpp"
+#include "tacet/cli/config_file.hpp"
 #include "tacet/cli/console.hpp"
 
 namespace tacet::cli {
 namespace {
 
-// Lines of `option = value`, however an editor saved them.
+constexpr auto each_time_adds = CLI::MultiOptionPolicy::TakeAll;
+
 class ConfigFile : public CLI::ConfigTOML {
  public:
   explicit ConfigFile(const CLI::App& app) : app_(app) {}
 
   std::vector<CLI::ConfigItem> from_config(std::istream& input) const override {
-    std::string text(std::istreambuf_iterator<char>(input), {});
-    if (text.starts_with("\xEF\xBB\xBF")) text.erase(0, 3);
-    std::ranges::replace(text, '\r', '\n');
-    std::istringstream lines(text);
-    std::vector<CLI::ConfigItem> items = CLI::ConfigTOML::from_config(lines);
-    for (CLI::ConfigItem& item : items) {
-      item.name = CLI::detail::to_lower(item.name);
-      std::ranges::replace(item.name, '_', '-');
-      require_known(item.fullname());
+    std::vector<CLI::ConfigItem> items;
+    for (const auto& [name, values] : read_settings({std::istreambuf_iterator<char>(input), {}})) {
+      require_known(name);
+      CLI::ConfigItem& item = items.emplace_back(CLI::ConfigItem{.name = name});
+      const bool is_list = app_.get_option("--" + name)->get_multi_option_policy() == each_time_adds;
+      for (const std::string& value : values) {
+        const bool spaced = is_list && value.find(',') == std::string::npos;
+        item.inputs.push_back(spaced ? CLI::detail::join(CLI::detail::split_up(value), ",") : value);
+      }
     }
     return items;
   }
@@ -46,6 +48,18 @@ class ConfigFile : public CLI::ConfigTOML {
   const CLI::App& app_;
 };
 
+// `--peers a --peers b` means "a,b". The parser's own join() would drop empty entries without a word.
+std::string whole_list(const Option& option, const std::vector<std::string>& parts) {
+  std::string text;
+  for (const std::string& part : parts) text += part + ",";
+  text.pop_back();
+  std::vector<std::string> entries;
+  parse_value(text, entries);
+  if (std::ranges::count(entries, "") == 0) return text;
+  throw UsageError(option.names + ": an entry of '" + text +
+                   "' is empty: is a variable unset, or is there a comma too many?");
+}
+
 void declare(CLI::App& app, const Option& option) {
   const auto set = [&option](const std::string& text) {
     try {
@@ -58,10 +72,14 @@ void declare(CLI::App& app, const Option& option) {
   if (option.value_name.empty()) {
     declared = app.add_flag_callback(option.names, [set] { set(""); }, option.help);
   } else {
-    // Joined, so that `--peers a --peers b` and a config file's `peers = a, b` both mean "a,b".
-    declared = app.add_option_function<std::string>(option.names, set, option.help);
+    const bool is_list = option.value_name.ends_with("...");
+    const CLI::callback_t take = [set, is_list, &option](const CLI::results_t& given) {
+      set(is_list ? whole_list(option, given) : given.at(0));
+      return true;
+    };
+    declared = app.add_option(option.names, take, option.help);
     declared->type_name(option.names.starts_with('-') ? option.value_name : "");
-    if (option.value_name.ends_with("...")) declared->join(',');
+    if (is_list) declared->multi_option_policy(each_time_adds);
   }
   declared->required(option.required)->envname(option.environment_variable);
 }

@@ -375,9 +375,8 @@ bool Mesh::State::has_key(const Connection& connection) const {
 }
 
 void Mesh::State::drop_retired() {
-  // By number, since on_down may add a seat.
-  for (PeerId id = 0; id < peers_.size(); ++id) {
-    if (is_up(id) && !has_key(*peers_[id].link)) drop(*peers_[id].link, "its key was retired");
+  for (auto next = links_.begin(); next != links_.end();) {
+    if (Connection& link = *next++; !has_key(link)) drop(link, "its key was retired");
   }
 }
 
