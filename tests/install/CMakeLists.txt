@@ -5,6 +5,9 @@ if(NOT TACET_SANITIZE)
     tacet_script_test(install_${script} installed ${CMAKE_CURRENT_SOURCE_DIR}/${script})
   endforeach()
 endif()
+if(TACET_WITH_LOCK)
+  tacet_script_test(install_deb deb)
+endif()
 
 # The scripts build these against the installation. Here the linter learns how to compile them.
 add_subdirectory(programs EXCLUDE_FROM_ALL)
