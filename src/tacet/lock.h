@@ -65,7 +65,7 @@ void tacet_lock_release(tacet_lock* lock);
 
 /* The fencing token. */
 uint64_t tacet_lock_token(const tacet_lock* lock);
-/* 0 for good once the lock is lost, which is a quarter of the lease before anyone else can enter. */
+/* 0 for good once the lock is lost, which is at least a sixth of the lease before anyone else can enter. */
 int tacet_lock_held(const tacet_lock* lock);
 /* How long it is certain that nobody else can enter. */
 double tacet_lock_seconds_left(const tacet_lock* lock);

@@ -53,6 +53,34 @@ system_agent=$!
 expect 0 "${cron[@]}" $tacet status --wait 30
 expect 0 "${nobody[@]}" $tacet lock x true
 
+# A user's supervisors are killed at once. The kernel kills the command, and a process that they never saw keeps the
+# lock, though its agent runs as a third user.
+mkdir -m 777 other
+setpriv --reuid daemon --regid nogroup --clear-groups \
+  $tacet agent --standalone --state-dir other/state --socket other/socket --socket-group nogroup &
+other_agent=$!
+expect 0 $tacet status --socket other/socket --wait 30
+cat > job <<'END'
+echo $$ $PPID > other/pids
+until [ -e other/escape ]; do sleep 0.02; done
+setsid sh -c 'touch other/escaped; until [ -e go ]; do sleep 0.02; done' &
+exec sleep 600
+END
+"${nobody[@]}" $tacet lock --socket other/socket -o x /bin/sh job &
+wrapper=$!
+until [ -s other/pids ]; do sleep 0.02; done
+read -r command supervisor < other/pids
+kill -STOP $wrapper "$supervisor"
+touch other/escape
+until [ -e other/escaped ]; do sleep 0.02; done
+kill -KILL "$supervisor" $wrapper
+expect 0 timeout 30 sh -c "while grep -qs '^State:.[^Z]' /proc/$command/status; do sleep 0.02; done"
+expect 1 $tacet lock --socket other/socket -w 0.5 x true
+touch go
+expect 0 $tacet lock --socket other/socket -w 30 x true
+kill $other_agent
+rm go
+
 # As under sudo, the child becomes a user whom the wrapper may not signal. Killing the wrapper then frees nothing,
 # and losing the lock names the process.
 may_change_user=(setpriv --reuid nobody --regid nogroup --clear-groups --inh-caps +setuid --ambient-caps +setuid)

@@ -39,8 +39,8 @@ class Hold {
   // earlier exclusive one.
   std::uint64_t token() const { return token_; }
 
-  // False for good once the lock is released or lost. A lock counts as lost while a quarter of its lease is
-  // still left, so there is time to stop before anyone else can enter.
+  // False for good once the lock is released or lost. A lock counts as lost while time_left() is still a
+  // sixth of its lease, so there is time to stop before anyone else can enter.
   bool held() const;
 
   // How long it is certain that nobody else can enter.

@@ -39,7 +39,7 @@ Exit status: the command's, or 128 + its signal; 1 (or -E) somebody else holds t
 Examples:
   tacet lock nightly -- ./backup
   tacet lock -w 30 deploy -c 'make migrate && make restart'
-  tacet lock --hold-at-least 60 -E 0 report ./send-report
+  tacet lock --hold-at-least 45 -E 0 report ./send-report
 )";
 
 namespace {
