@@ -1,27 +1,15 @@
 #include "tacet/lock/agent/agent.hpp"
 
-#include "tacet/lock/agent/local_socket.hpp"
-
 namespace tacet::lock {
-namespace {
-
-// This comes before the state's directory is made, which may share parents with the socket's.
-const AgentConfig& with_socket_directory(const AgentConfig& config) {
-  if (!config.socket.empty()) make_socket_directory(config.socket, config.socket_group);
-  return config;
-}
-
-}  // namespace
 
 Agent::Agent(net::Loop& loop, const AgentConfig& config)
     : log_(config.log),
-      driver_(loop, with_socket_directory(config), log_,
-              [this](lease::Agent::Reply& reply) { clients_.pass_on(reply); }),
+      socket_(config.socket, config.socket_group),
+      driver_(loop, config, log_, [this](lease::Agent::Reply& reply) { clients_.pass_on(reply); }),
       clients_(loop, driver_, log_) {
   if (config.socket.empty()) return;
   acceptor_.emplace(
-      loop, listen_locally(config.socket, config.socket_group),
-      [this](net::Descriptor socket) { clients_.attach(std::move(socket)); },
+      loop, socket_.listen(), [this](net::Descriptor socket) { clients_.attach(std::move(socket)); },
       [this](const std::string& why) { log_.write_sparingly(why); });
   log_.write("serving " + config.socket);
 }

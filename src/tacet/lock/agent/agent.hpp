@@ -4,6 +4,7 @@
 
 #include "tacet/lock/agent/clients.hpp"
 #include "tacet/lock/agent/driver.hpp"
+#include "tacet/lock/agent/local_socket.hpp"
 
 namespace tacet::lock {
 
@@ -25,6 +26,7 @@ class Agent {
 
  private:
   Log log_;
+  LocalSocket socket_;  // Before the driver, whose state may share a directory's parents with it.
   Driver driver_;
   Clients clients_;
   std::optional<net::Acceptor> acceptor_;

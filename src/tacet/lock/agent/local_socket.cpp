@@ -68,36 +68,38 @@ sockaddr_un full_address(const std::string& path) {
 
 }  // namespace
 
-void make_socket_directory(const std::string& path, const std::string& group) {
+LocalSocket::LocalSocket(std::string path, std::string group)
+    : path_(std::move(path)), group_(std::move(group)) {
   constexpr mode_t passable = S_IRWXU | S_IXGRP | S_IXOTH;
-  for (std::size_t slash = path.find('/', 1); slash != std::string::npos; slash = path.find('/', slash + 1)) {
-    const std::string directory = path.substr(0, slash);
+  for (std::size_t slash = path_.find('/', 1); slash != std::string::npos;
+       slash = path_.find('/', slash + 1)) {
+    const std::string directory = path_.substr(0, slash);
     if (::access(directory.c_str(), F_OK) == 0) continue;
-    if (const int error = make_directories(directory, passable)) fail(path, error);
-    if (!group.empty() && ::chmod(directory.c_str(), passable) != 0) fail(path);
+    if (const int error = make_directories(directory, passable)) fail(path_, error);
+    if (!group_.empty() && ::chmod(directory.c_str(), passable) != 0) fail(path_);
   }
 }
 
-net::Descriptor listen_locally(const std::string& path, const std::string& group) {
-  const gid_t group_id = group.empty() ? 0 : find_group(group);
-  socket_address(path);
-  if (path == user_socket()) check_user_directory();
-  const Starting starting(path);
-  check_replaceable(path);
-  ::unlink(path.c_str());
-  const sockaddr_un address = full_address(path);
+net::Descriptor LocalSocket::listen() const {
+  const gid_t group_id = group_.empty() ? 0 : find_group(group_);
+  socket_address(path_);
+  if (path_ == user_socket()) check_user_directory();
+  const Starting starting(path_);
+  check_replaceable(path_);
+  ::unlink(path_.c_str());
+  const sockaddr_un address = full_address(path_);
 
   // Linux gives the file the mode of the unbound socket, so it is never open to others, even for a moment.
   net::Descriptor socket(::socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0));
   if (!socket || ::fchmod(socket.get(), S_IRUSR | S_IWUSR) != 0 ||
       ::bind(socket.get(), reinterpret_cast<const sockaddr*>(&address), sizeof address) != 0) {
-    fail(path);
+    fail(path_);
   }
-  if (!group.empty() && (::chown(path.c_str(), -1, group_id) != 0 ||
-                         ::chmod(path.c_str(), S_IRUSR | S_IWUSR | S_IRGRP | S_IWGRP) != 0)) {
-    throw UsageError("cannot give " + path + " to the group " + group + ": " + net::error_text());
+  if (!group_.empty() && (::chown(path_.c_str(), -1, group_id) != 0 ||
+                          ::chmod(path_.c_str(), S_IRUSR | S_IWUSR | S_IRGRP | S_IWGRP) != 0)) {
+    throw UsageError("cannot give " + path_ + " to the group " + group_ + ": " + net::error_text());
   }
-  if (::listen(socket.get(), SOMAXCONN) != 0) fail(path);
+  if (::listen(socket.get(), SOMAXCONN) != 0) fail(path_);
   return socket;
 }
 
