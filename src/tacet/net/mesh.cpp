@@ -449,16 +449,15 @@ void Mesh::State::beat() {
     Connection& connection = *next++;
     if (++connection.silent_beats > silences_per_handshake * limit) drop(connection, silent);
   }
-  for (PeerId id = 0; id < peers_.size(); ++id) {
-    Peer& peer = peers_[id];
-    if (peer.link == nullptr) continue;
-    if (++peer.link->silent_beats > limit) {
-      drop(*peer.link, silent);
+  for (auto next = links_.begin(); next != links_.end();) {
+    Connection& link = *next++;
+    if (++link.silent_beats > limit) {
+      drop(link, silent);
     } else if (!finishing_) {
       // Only a link that lasts earns quick redialing, or one that fails at once would do so in a tight loop.
-      if (++peer.link->beats_up > 1) peer.redial_delay = first_redial;
-      peer.link->session.ping(now().count());
-      peer.link->flush.request();
+      if (++link.beats_up > 1) peers_[*link.peer].redial_delay = first_redial;
+      link.session.ping(now().count());
+      link.flush.request();
     }
   }
 }
