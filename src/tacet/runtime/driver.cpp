@@ -4,6 +4,14 @@
 
 namespace tacet::runtime {
 
+Site Driver::Place::site_for(const Needs& needs) const {
+  Site site{.self = self, .size = needs.size_told(size)};
+  if (needs.links) site.neighbours = neighbours;
+  if (needs.quorums) site.quorum = quorum;
+  if (needs.bounded_delay) site.delay_bound = delay_bound;
+  return site;
+}
+
 Driver::Driver(const AnyAlgorithm& algorithm, Place place, Clock clock, Sinks sinks)
     : needs_(algorithm.info.needs),
       place_(std::move(place)),
@@ -39,11 +47,7 @@ std::optional<TimerId> Driver::due_timer(std::uint32_t among) const {
 }
 
 const Site& Driver::update_site() {
-  site_.self = place_.self;
-  site_.size = needs_.size_told(place_.size);
-  if (needs_.links) site_.neighbours = place_.neighbours;
-  if (needs_.quorums) site_.quorum = place_.quorum;
-  if (needs_.bounded_delay) site_.delay_bound = place_.delay_bound;
+  site_ = place_.site_for(needs_);
   if (needs_.clock) site_.now = static_cast<Ticks>(clock_.now() / clock_.tick);
   return site_;
 }

@@ -21,6 +21,9 @@ class Driver {
     std::vector<NodeId> neighbours{};
     std::vector<NodeId> quorum{};
     Ticks delay_bound = 0;
+
+    // It points into this. Its clock is left at 0.
+    Site site_for(const Needs& needs) const;
   };
 
   struct Clock {

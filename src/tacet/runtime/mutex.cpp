@@ -14,13 +14,13 @@
 #include "tacet/protocol/exclusion/contract.hpp"
 #include "tacet/protocol/exclusion/timed_lock.hpp"
 #include "tacet/protocol/quorum/quorums.hpp"
-#include "tacet/runtime/channel_driver.hpp"
+#include "tacet/runtime/lock_driver.hpp"
 
 namespace tacet {
 namespace {
 
 using Clock = std::chrono::steady_clock;
-using Tick = std::chrono::microseconds;
+using Tick = runtime::LockDriver::Tick;
 using exclusion::TimedLock;
 
 constexpr auto for_ever = std::chrono::hours(24 * 365 * 100);
@@ -47,7 +47,7 @@ AnyAlgorithm find_lock(const std::string& name) {
   throw_unknown_name("exclusion algorithm", name, names);
 }
 
-runtime::ChannelDriver make_driver(Channel& channel, const MutexOptions& options) {
+runtime::LockDriver make_driver(Channel& channel, const MutexOptions& options) {
   const AnyAlgorithm lock = find_lock(options.algorithm);
   const Needs& needs = lock.info.needs;
   if (needs.bounded_delay && options.delay_bound <= Tick(0)) {
@@ -55,13 +55,15 @@ runtime::ChannelDriver make_driver(Channel& channel, const MutexOptions& options
                      " is safe only if no message is ever late; state delay_bound to use it");
   }
   if (lock.type->handlers.stored) throw UsageError(options.algorithm + " needs a disk, and a Mutex has none");
-  runtime::Driver::Place place{.delay_bound = static_cast<Ticks>(options.delay_bound.count())};
+  runtime::Driver::Place place{.self = static_cast<NodeId>(channel.rank()),
+                               .size = static_cast<NodeId>(channel.size()),
+                               .delay_bound = static_cast<Ticks>(options.delay_bound.count())};
   const quorum::Kind& quorums = quorum::find_kind(options.quorums);
   if (needs.quorums) place.quorum = quorum::build(quorums, channel.size())[channel.rank()];
   for (Rank rank = 0; needs.links && rank < channel.size(); ++rank) {
     if (rank != channel.rank()) place.neighbours.push_back(static_cast<NodeId>(rank));
   }
-  return {channel, TimedLock::over(lock), std::move(place), Tick(1), {}};
+  return {channel, lock, std::move(place)};
 }
 
 }  // namespace
@@ -74,7 +76,6 @@ class Mutex::State {
         messages_(transport),
         meetings_(transport),
         driver_(make_driver(messages_, options)),
-        machine_(driver_.machine().value().as<TimedLock>()),
         try_patience_(options.try_patience),
         random_(transport.rank()) {
     // Ranks that ran different algorithms, or different quorums, could both hold the lock.
@@ -126,7 +127,7 @@ class Mutex::State {
     end_turn();
     // Guards call this from their destructors. The next lock() reports the error.
     ending_run_on_error([this] {
-      give(TimedLock::Unlock{});
+      driver_.give(TimedLock::Unlock{});
       watch_timer();
     });
   }
@@ -168,13 +169,13 @@ class Mutex::State {
   // The caller serves the channel itself, which saves waking another thread for the grant.
   bool await_grant(std::unique_lock<std::mutex>& lock, Clock::time_point deadline) {
     if (transport_.failed()) driver_.pump();  // Throws, even if the grant would need no message.
-    give(TimedLock::Lock{});
-    for (Idler idler(transport_); !machine_.holds();) {
+    driver_.give(TimedLock::Lock{});
+    for (Idler idler(transport_); !driver_.holds();) {
       const bool stepped = driver_.pump();
-      if (machine_.holds()) break;
+      if (driver_.holds()) break;
       const auto left = deadline - Clock::now();
       if (left <= Clock::duration(0)) {
-        give(TimedLock::GiveUp{});
+        driver_.give(TimedLock::GiveUp{});
         break;
       }
       if (stepped) {
@@ -186,14 +187,12 @@ class Mutex::State {
       }
     }
     watch_timer();
-    return machine_.holds();
+    return driver_.holds();
   }
 
   void watch_timer() {
-    if (driver_.next_timer()) messages_.call_back();
+    if (driver_.has_timer()) messages_.call_back();
   }
-
-  void give(const TimedLock::Input& input) { driver_.give(input); }
 
   void serve() {
     const std::scoped_lock lock(mutex_);
@@ -216,8 +215,7 @@ class Mutex::State {
   int exceptions_at_start_ = std::uncaught_exceptions();
 
   std::mutex mutex_;
-  runtime::ChannelDriver driver_;
-  const TimedLock& machine_;
+  runtime::LockDriver driver_;
   std::list<Caller> callers_;  // The first holds the lock, or awaits the grant.
   std::chrono::microseconds try_patience_;
   Random random_;

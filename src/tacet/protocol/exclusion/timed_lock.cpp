@@ -4,11 +4,6 @@
 
 namespace tacet::exclusion {
 
-AnyAlgorithm TimedLock::over(const AnyAlgorithm& lock) {
-  return {lock.info, &detail::Erased<TimedLock>::type_of(),
-          [make = lock.make](const Site& site) { return erase(TimedLock(make(site))); }};
-}
-
 void TimedLock::on_start(const Site& site, Out& out) { step(site, {.kind = Event::Kind::start}, out); }
 
 void TimedLock::on(const Site& site, Lock /*input*/, Out& out) {
@@ -30,8 +25,8 @@ void TimedLock::on(const Site& site, Unlock /*input*/, Out& out) {
   release(site, out);
 }
 
-void TimedLock::on(const Site& site, NodeId from, const Inner& message, Out& out) {
-  step(site, Event::message(from, message.bytes), out);
+void TimedLock::receive(const Site& site, NodeId from, std::span<const std::byte> inner, Out& out) {
+  step(site, Event::message(from, inner), out);
 }
 
 void TimedLock::on_timer(const Site& site, TimerId id, Out& out) { step(site, Event::timeout(id), out); }

@@ -38,16 +38,16 @@ class TimedLock {
   static constexpr std::string_view taken_over = "request taken over";
   static constexpr std::string_view unwanted_grant = "unwanted grant";
 
-  // This layer over each machine of `lock`, under the same name.
-  static AnyAlgorithm over(const AnyAlgorithm& lock);
-
   explicit TimedLock(AnyMachine lock) : lock_(std::move(lock)) {}
 
   void on_start(const Site& site, Out& out);
   void on(const Site& site, Lock input, Out& out);
   void on(const Site& site, GiveUp input, Out& out);
   void on(const Site& site, Unlock input, Out& out);
-  void on(const Site& site, NodeId from, const Inner& message, Out& out);
+  void on(const Site& site, NodeId from, const Inner& message, Out& out) {
+    receive(site, from, message.bytes, out);
+  }
+  void receive(const Site& site, NodeId from, std::span<const std::byte> inner, Out& out);
   void on_timer(const Site& site, TimerId id, Out& out);
 
   // The caller has the lock.
