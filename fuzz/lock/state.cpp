@@ -5,7 +5,7 @@
 #include "tacet/lock/agent/state_file.hpp"
 #include "tacet/net/address.hpp"
 #include "tacet/net/key.hpp"
-#include "tacet/protocol/lease/leased_majority.hpp"
+#include "tacet/protocol/lease/node.hpp"
 
 namespace {
 
@@ -15,10 +15,10 @@ using namespace tacet;
 void start_from(net::View bytes) {
   lock::StateFile state = lock::decode_state(bytes);
   lease::Time now = lease::second;
-  lease::Out out;
-  lease::LeasedMajority machine({});
+  lease::Node::Out out;
+  lease::Node machine({.peers = {"a"}, .address = state.self.empty() ? "a" : state.self});
   machine.on_restart(lease::site_at(now), state.stored, out);
-  machine.on(lease::site_at(now), lease::Ask{.name = ""}, out);
+  machine.on(lease::site_at(now), lease::Agent::Call{1, lease::local::Acquire{.name = "x"}, ""}, out);
   for (int step = 0; step < 4; ++step, now += 30 * lease::second) {
     machine.on_timer(lease::site_at(now), out);
     if (std::exchange(out.stored, std::nullopt)) machine.on_stored(lease::site_at(now), out);

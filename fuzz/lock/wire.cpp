@@ -4,7 +4,7 @@
 #include "tacet/lock/agent/between_agents.hpp"
 #include "tacet/machine/detail/step.hpp"
 #include "tacet/net/session.hpp"
-#include "tacet/protocol/lease/leased_majority.hpp"
+#include "tacet/protocol/lease/node.hpp"
 
 namespace {
 
@@ -41,13 +41,29 @@ void decode_local(View input) {
 // the time that passes, and then the message.
 void feed_machine(View input, bool has_state) {
   lease::Time now = lease::second;
-  lease::Out out;
-  const lease::Stored stored{.identity = 1, .joined = true, .ceiling = 100};
-  lease::LeasedMajority machine({.self = 0, .members = 3});
-  machine.on_restart(lease::site_at(now), has_state ? stored : lease::Stored{}, out);
-  for (lease::Peer peer = 1; peer <= 3; ++peer) machine.link_up(lease::site_at(now), peer, out);
-  machine.on(lease::site_at(now), lease::Ask{.name = ""}, out);
-  machine.on(lease::site_at(now), lease::Ask{.name = "", .wait = 0}, out);
+  lease::Node::Out out;
+  const std::vector<std::string> peers{"a", "b", "c"};
+  const lease::Membership members = lease::Membership::unformed(peers).founded_by({1, 2, 3});
+  const lease::Stored stored{{.identity = 1, .joined = true, .ceiling = 100}, members};
+  lease::Node machine({.peers = peers, .address = "a"});
+  const Site start = lease::site_at(now);
+  machine.on_restart(start, has_state ? stored : lease::Stored{}, out);
+  for (NodeId link = 1; link <= 3; ++link) {
+    const std::string address = link < 3 ? peers[link] : "";
+    machine.link_up(start, link, out);
+    machine.on(start, lease::Node::Reached{link, address}, out);
+    machine.on(start, link,
+               lease::Greeting{.membership = members,
+                               .address = address,
+                               .identity = link + 1,
+                               .run = link + 1,
+                               .phase = lease::Phase::voting,
+                               .belongs = link < 3,
+                               .verdict = lease::Verdict::member},
+               out);
+  }
+  machine.on(start, lease::Agent::Call{1, lease::local::Acquire{.id = 1, .name = "x"}, ""}, out);
+  machine.on(start, lease::Agent::Call{1, lease::local::Acquire{.id = 2, .name = "x", .wait = 0}, ""}, out);
   for (wire::Reader in(input); !in.rest().empty();) {
     const bool writing = out.stored.has_value();
     out.clear();

@@ -34,11 +34,11 @@ struct LeaseClient : testing::Test {
   Client::Out out;
 };
 
-TEST_F(LeaseClient, SendsTermWithAQuarterOfTheLeaseLeftAndKillWithATenth) {
+TEST_F(LeaseClient, SendsTermWithASixthOfTheLeaseLeftAndKillWithASixtieth) {
   grant(0);
   start(0);
-  for (const auto& [due, before, then] : {std::tuple{7500 * millisecond, Command::run, Command::terminate},
-                                          {9000 * millisecond, Command::terminate, Command::kill}}) {
+  for (const auto& [due, before, then] : {std::tuple{8'333'333'334, Command::run, Command::terminate},
+                                          {9'833'333'334, Command::terminate, Command::kill}}) {
     EXPECT_EQ(client.next_due(), due);
     wake(due - 1);
     EXPECT_EQ(claim().command, before);
@@ -52,22 +52,22 @@ TEST_F(LeaseClient, SendsTermWithAQuarterOfTheLeaseLeftAndKillWithATenth) {
 TEST_F(LeaseClient, StartsNoCommandAfterAPauseThatAteTheLease) {
   grant(0);
   wake(0);
-  start(7500 * millisecond);
+  start(8'333'333'334);
   EXPECT_EQ(claim().command, Command::none);
   EXPECT_EQ(claim().stage, Stage::ended);
 }
 
 TEST_F(LeaseClient, AsksAgainForAStaleGrant) {
-  grant(8 * second);
-  wake(8 * second);
+  grant(9 * second);
+  wake(9 * second);
   EXPECT_EQ(claim().stage, Stage::waiting);
   EXPECT_EQ(sent<local::Release>(0).id, 1);
   EXPECT_EQ(sent<local::Acquire>(1).name, "x");
 }
 
 TEST_F(LeaseClient, KeepsAnOldGrantThatWasRenewedMeanwhile) {
-  grant(8 * second);
-  hear(8 * second, local::Extended{1, 16 * second});
+  grant(9 * second);
+  hear(9 * second, local::Extended{1, 16 * second});
   start(8 * second);
   EXPECT_EQ(claim().command, Command::run);
 }

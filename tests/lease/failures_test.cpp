@@ -119,7 +119,7 @@ TEST(LeaseRestarts, ARollingRestartKeepsTheHolderAndSoonGrantsAgain) {
     for (NodeId host = 0; host < 3; ++host) {
       cluster.restart(host, orderly);
       if (host == 0) cluster.adopt(holder);
-      cluster.run(orderly ? 20 * millisecond : 600 * millisecond);
+      cluster.run(700 * millisecond);
       EXPECT_EQ(cluster.phase(host), Phase::voting);
     }
     EXPECT_TRUE(cluster.holds(cluster.ask_and_run(1, {.name = "other"})));
@@ -159,48 +159,154 @@ TEST(LeaseRestarts, ATicketIsNoGoodAfterItsReleaseOrItsEnd) {
   }
 }
 
-TEST(LeaseMembership, FormsOnlyWhenAllAreUpAndThenWithinASecond) {
-  ScriptedCluster cluster({.fresh = true, .token_floor = 5000});
-  cluster.hosts.crash(2);
-  const Client first = cluster.ask(0);
-  cluster.run(200 * second);
-  EXPECT_TRUE(cluster.waits(first));
-  cluster.hosts.restart(2);
+TEST(LeaseRestarts, AnOrderlyStateThatIsRestoredLetsNoSecondHolderIn) {
+  ScriptedCluster cluster({});
+  cluster.stop(1, /*orderly=*/true);
+  const std::optional<wire::Bytes> snapshot = cluster.hosts.disk(1);
+  cluster.hosts.restart(1);
   cluster.run(second);
-  EXPECT_TRUE(cluster.holds(first));
-  EXPECT_GT(cluster.token(first), 5000);
-  for (NodeId host = 0; host < 3; ++host) EXPECT_EQ(cluster.phase(host), Phase::voting);
+  cluster.hosts.disconnect(0, 2);
+  const Client holder = cluster.ask_and_run(0, {.name = "x", .lease = 40 * second});
+  cluster.replace(1, snapshot, 1);
+  const Client rival = cluster.ask(2);
+  cluster.run(100 * second);
+  EXPECT_TRUE(cluster.holds(holder) && cluster.waits(rival));
+  cluster.release(holder);
+  cluster.run();
+  EXPECT_GT(cluster.token(rival), cluster.token(holder));
 }
 
-TEST(LeaseMembership, ALoneMemberGrantsAtOnce) {
-  ScriptedCluster cluster({.members = 1, .fresh = true});
-  cluster.release(cluster.ask_and_run(0));
-  cluster.restart(0, true);
-  EXPECT_EQ(cluster.token(cluster.ask_and_run(0)), 2);
-}
-
-TEST(LeaseMembership, AWipedMemberWaitsOutTheLongestLeaseAndLearnsTheToken) {
+// The limit that the manual states.
+TEST(LeaseRestarts, ARestoredMemberThatReachesNobodyWhoKnowsCanLetASecondHolderIn) {
   ScriptedCluster cluster({});
-  cluster.partition(0, 2, second);
-  const Client first = cluster.ask_and_run(0);
-  cluster.release(first);
-  cluster.wipe(1);
-  cluster.run(59 * second);
-  EXPECT_EQ(cluster.phase(1), Phase::joining);
-  cluster.run(2 * second);
-  cluster.hosts.crash(0);
-  EXPECT_GT(cluster.token(cluster.ask_and_run(2)), cluster.token(first));
+  const std::optional<wire::Bytes> snapshot = cluster.hosts.disk(1);
+  cluster.hosts.disconnect(0, 2);
+  const Client holder = cluster.ask_and_run(0, {.name = "x", .lease = 40 * second});
+  cluster.hosts.disconnect(0, 1);
+  cluster.replace(1, snapshot, 1);
+  const Client rival = cluster.ask(2);
+  cluster.run(11 * second);
+  EXPECT_TRUE(cluster.holds(holder) && cluster.holds(rival));
 }
 
-TEST(LeaseMembership, AWipedMajorityNeverVotes) {
-  ScriptedCluster cluster({});
-  for (const NodeId host : {1, 2}) {
-    cluster.wipe(host);
+// Whether the rival stays, leaves, or leaves and its voters restart.
+TEST(LeaseClocks, AHolderWhoseClockStoppedIsLostWithinARenewalPeriodOfWaking) {
+  for (const NodeId host : {0, 3}) {
+    for (const int aftermath : {0, 1, 2, 3}) {
+      ScriptedCluster cluster({.askers = 1});
+      const Client holder = cluster.ask_and_run(host);
+      cluster.freeze(host, 30 * second);
+      const Time wakes = cluster.now() + (30 * second);
+      const Client rival = cluster.ask(1);
+      cluster.run(11 * second);
+      ASSERT_TRUE(cluster.holds(rival));
+      if (aftermath > 0) cluster.release(rival);
+      for (NodeId member = 1; member < 3 && aftermath > 1; ++member) cluster.restart(member, aftermath == 2);
+      cluster.on_notice = [](NodeId, const Notice& notice) {
+        EXPECT_TRUE(notice.outcome != Outcome::extended || notice.token > 1);
+      };
+      cluster.run(30 * second);
+      EXPECT_EQ(cluster.of(holder).outcome, Outcome::lost);
+      EXPECT_LT(cluster.of(holder).when, wakes + (10 * second / renewals_per_lease) + (10 * millisecond));
+      EXPECT_EQ(cluster.holds(rival), aftermath == 0);
+    }
   }
-  const Client client = cluster.ask(1);
-  cluster.run(200 * second);
-  EXPECT_TRUE(cluster.waits(client));
-  EXPECT_EQ(cluster.phase(1), Phase::joining);
+}
+
+TEST(LeaseClocks, NorIsItRenewedIfAVoterWasPausedWithIt) {
+  ScriptedCluster cluster({});
+  const Client holder = cluster.ask_and_run(0);
+  cluster.freeze(0, 40 * second);
+  cluster.freeze(2, 20 * second);
+  const Client rival = cluster.ask(1);
+  cluster.run(35 * second);
+  ASSERT_TRUE(cluster.holds(rival));
+  cluster.release(rival);
+  cluster.hosts.crash(1);
+  cluster.run(7 * second);
+  EXPECT_EQ(cluster.of(holder).outcome, Outcome::lost);
+}
+
+TEST(LeaseClocks, AShortPauseCostsNothing) {
+  ScriptedCluster cluster({});
+  const Client holder = cluster.ask_and_run(0);
+  const Client rival = cluster.ask_and_run(1);
+  cluster.freeze(0, 5 * second);
+  cluster.run(60 * second);
+  EXPECT_TRUE(cluster.holds(holder) && cluster.waits(rival));
+}
+
+// Other names have raised the returning member's floor above the holder's token.
+TEST(LeaseClocks, AVoterThatMissedTheGrantRenewsItOnceAMajorityHas) {
+  for (const bool in_time : {false, true}) {
+    ScriptedCluster cluster({});
+    cluster.hosts.disconnect(0, 2);
+    const Client holder = cluster.ask_and_run(0);
+    cluster.release(cluster.ask_and_run(1, {.name = "other"}));
+    cluster.run();
+    cluster.hosts.connect(0, 2);
+    cluster.run((in_time ? 200 : 20) * millisecond);
+    cluster.hosts.crash(1);
+    cluster.run(60 * second);
+    EXPECT_EQ(cluster.holds(holder), in_time);
+  }
+}
+
+Ask hold_for(Span span) { return {.name = "x", .wait = 0, .hold_at_least = span}; }
+
+bool is_busy(ScriptedCluster& cluster, NodeId host) {
+  const Client client = cluster.ask(host, {.name = "x", .wait = 0});
+  cluster.run(3 * second);
+  EXPECT_NE(cluster.of(client).outcome, Outcome::no_majority);
+  return cluster.of(client).outcome == Outcome::busy;
+}
+
+TEST(LeaseHolds, AreGrantedOnlyOnceAMajorityHasWrittenThem) {
+  ScriptedCluster cluster({});
+  for (const NodeId host : {1, 2}) cluster.hosts.stall_disk(host, ScriptedCluster::ticks(second));
+  const Client holder = cluster.ask(0, hold_for(3600 * second));
+  cluster.run(900 * millisecond);
+  EXPECT_TRUE(cluster.waits(holder));
+  cluster.run(200 * millisecond);
+  EXPECT_TRUE(cluster.holds(holder));
+}
+
+TEST(LeaseHolds, OutlastACrashOfEveryMemberAndEndOnTime) {
+  for (const std::uint32_t members : {1, 3}) {
+    ScriptedCluster cluster({.members = members});
+    const Time start = cluster.now();
+    ASSERT_TRUE(cluster.holds(cluster.ask_and_run(0, hold_for(3600 * second))));
+    for (int crashes = 0; crashes < 2; ++crashes) {
+      for (NodeId host = 0; host < members; ++host) cluster.hosts.crash(host);
+      cluster.run(1000 * second);
+      for (NodeId host = 0; host < members; ++host) cluster.hosts.restart(host);
+      cluster.run(20 * second);
+    }
+    cluster.run(start + (3595 * second) - cluster.now());
+    EXPECT_TRUE(is_busy(cluster, 0));
+    cluster.run(3 * second);
+    EXPECT_FALSE(is_busy(cluster, 0));
+  }
+}
+
+TEST(LeaseHolds, OutlastTheReplacementOfEveryMemberInTurn) {
+  ScriptedCluster cluster({});
+  cluster.release(cluster.ask_and_run(0, hold_for(3600 * second)));
+  for (NodeId host = 0; host < 3; ++host) {
+    cluster.wipe(host);
+    cluster.run(62 * second);
+    ASSERT_EQ(cluster.phase(host), Phase::voting);
+  }
+  EXPECT_TRUE(is_busy(cluster, 1));
+}
+
+TEST(LeaseHolds, AreGivenBackIfNothingRan) {
+  ScriptedCluster cluster({});
+  cluster.release(cluster.ask_and_run(0, hold_for(3600 * second)), /*unused=*/true);
+  cluster.run();
+  for (NodeId host = 0; host < 3; ++host) cluster.restart(host);
+  cluster.run(20 * second);
+  EXPECT_FALSE(is_busy(cluster, 1));
 }
 
 }  // namespace

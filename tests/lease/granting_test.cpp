@@ -72,13 +72,13 @@ TEST(LeaseGranting, EntersWithMostOfItsLeaseAfterALongWait) {
   cluster.run(3900 * millisecond);
   cluster.release(first);
   cluster.run();
-  EXPECT_GT(cluster.of(next).ticket.valid_until - cluster.clock(1), 9 * second);
+  EXPECT_GT(cluster.of(next).ticket.valid_until - cluster.clock(1), 7900 * millisecond);
 }
 
 TEST(LeaseGranting, TheLeaseRunsFromTheRequestLessTheDriftMargin) {
   ScriptedCluster cluster({});
   const Time asked = cluster.clock(0);
-  EXPECT_EQ(cluster.of(cluster.ask_and_run(0)).ticket.valid_until, asked + 9900 * millisecond);
+  EXPECT_EQ(cluster.of(cluster.ask_and_run(0)).ticket.valid_until, asked + 8'460'236'886);  // 10 s / 1.182
 }
 
 TEST(LeaseGranting, ExactlyOneOfSimultaneousAttemptsWins) {
@@ -163,6 +163,39 @@ TEST(LeaseGranting, HoldAtLeastOutlivesTheClientAndItsHost) {
   }
 }
 
+TEST(LeaseGranting, ASlowNetworkSlowsTheLockAndNeverMakesItLookBusy) {
+  for (std::uint64_t seed = 1; seed <= 40; ++seed) {
+    // Round trips of 0.3 to 2 s.
+    const auto slowness = static_cast<Span>(550 + (seed * 85));
+    ScriptedCluster cluster({.seed = seed, .slowness = slowness});
+    std::vector<Client> rivals;
+    rivals.reserve(3);
+    for (NodeId host = 0; host < 3; ++host)
+      rivals.push_back(cluster.ask(host, {.name = "x", .wait = seed % 2 == 0 ? 0 : second}));
+    cluster.run(6 * second);
+    const auto count = [&](Outcome outcome) {
+      return std::ranges::count_if(rivals,
+                                   [&](const Client& rival) { return cluster.of(rival).outcome == outcome; });
+    };
+    EXPECT_EQ(count(Outcome::granted) + count(Outcome::busy) + count(Outcome::no_majority), 3)
+        << "seed " << seed;
+    EXPECT_TRUE(count(Outcome::granted) == 1 || count(Outcome::no_majority) == 3) << "seed " << seed;
+  }
+  ScriptedCluster cluster({.slowness = 1600});  // 0.8 s
+  const Client waiter = cluster.ask(0);
+  cluster.run(60 * second);
+  EXPECT_TRUE(cluster.holds(waiter));
+}
+
+TEST(LeaseGranting, StalledDisksNeverMakeAFreeLockLookBusy) {
+  ScriptedCluster cluster({});
+  for (NodeId host = 0; host < 3; ++host) cluster.hosts.stall_disk(host, ScriptedCluster::ticks(60 * second));
+  cluster.ask_and_run(0, {.name = "x", .lease = 30 * second});
+  const Client rival = cluster.ask(1, attempt());
+  cluster.run(5 * second);
+  EXPECT_EQ(cluster.of(rival).outcome, Outcome::no_majority);
+}
+
 TEST(LeaseGranting, IdleNamesTakeNoMemory) {
   ScriptedCluster cluster({});
   const std::size_t empty = wire::to_bytes(cluster.agent(0)).size();
@@ -197,7 +230,7 @@ TEST(LeaseGranting, AHandOverCostsTheSameWithAThousandWaiters) {
 TEST(LeaseInput, RefusesWhatNoCorrectAgentOrClientSends) {
   LeasedMajority agent({.members = 3});
   Out out;
-  agent.on_start({}, out);
+  agent.on_restart({}, {}, out);
   EXPECT_THROW(agent.on({}, Ask{.name = "x", .lease = 61 * second}, out), UsageError);
   EXPECT_THROW(agent.on({}, Ask{.name = "x", .lease = 0}, out), UsageError);
   EXPECT_THROW(agent.on({}, Adopt{Ticket{.lease = second}}, out), UsageError);

@@ -78,9 +78,6 @@ TEST_F(Agent, KeepsItsSocketAndStateToItself) {
 TEST_F(Agent, RefusesAStateThatIsDamagedOrAnothers) {
   form(3);
   stop(0);
-  Words fewer = agent_words(0);
-  *std::next(std::find(fewer.begin(), fewer.end(), "--peers")) = addresses[0];
-  expect_refusal(fewer, "belongs to a cluster with the members");
   const std::string intact = read_file(state(0));
   write_file(state(0), read_file(state(1)));
   expect_refusal(agent_words(0), "belongs to the member " + addresses[1]);
@@ -91,19 +88,18 @@ TEST_F(Agent, RefusesAStateThatIsDamagedOrAnothers) {
 }
 
 TEST(StateFile, NoticesEveryFlippedBitAndAnotherVersion) {
-  const StateFile state{
-      .members = {"a:1"}, .self = "a:1", .stored = {.identity = 5, .joined = true, .ceiling = 99}};
+  const StateFile state{.self = "a:1", .stored = {{.identity = 5, .joined = true, .ceiling = 99}}};
   net::Buffer bytes = encode_state(state);
-  EXPECT_EQ(decode_state(bytes).stored.ceiling, 99U);
+  EXPECT_EQ(decode_state(bytes).stored.voter.ceiling, 99U);
   for (std::size_t bit = 0; bit < 8 * bytes.size(); ++bit) {
     net::Buffer damaged = bytes;
     damaged[bit / 8] ^= std::byte{1} << (bit % 8);
     EXPECT_THROW(decode_state(damaged), UsageError);
   }
   bytes.resize(std::string_view("tacet-state").size());
-  bytes.push_back(std::byte{2});
+  bytes.push_back(std::byte{3});
   append_checksum(bytes);
-  EXPECT_THAT([&] { decode_state(bytes); }, testing::ThrowsMessage<UsageError>(HasSubstr("version 2")));
+  EXPECT_THAT([&] { decode_state(bytes); }, testing::ThrowsMessage<UsageError>(HasSubstr("version 3")));
 }
 
 TEST_F(Agent, MembersWithOtherTermsDoNotTalk) {
@@ -180,7 +176,7 @@ TEST_F(Agent, RefusesMoreRenewalsThanItsLimitUntilSomeEnd) {
   std::vector<ClaimId> refused;
   const auto take = [&](FromAgent& message) {
     if (const auto* const ended = std::get_if<Ended>(&message)) {
-      EXPECT_THAT(ended->reason, HasSubstr("50000 renewals a second"));
+      EXPECT_THAT(ended->reason, HasSubstr("60000 renewals a second"));
       refused.push_back(ended->id);
     }
   };

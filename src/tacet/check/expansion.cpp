@@ -67,6 +67,16 @@ const Transition& Expansion::tell(NodeId node, const Event& event) {
              [&] { return Action{.event = event, .rationed = event.kind != timer && event.kind != stored}; });
 }
 
+void Expansion::deliver_unseen(const Envelope& envelope) {
+  const std::optional<Transfer> received = words_.received;
+  const auto shown = std::ranges::find_if(words_.sent, [&](const Transfer& sent) {
+    return sent.from == envelope.from && sent.to == envelope.to && sent.text == envelope.text;
+  });
+  if (watched_ && shown != words_.sent.end()) words_.sent.erase(shown);
+  deliver(envelope);
+  words_.received = received;
+}
+
 void Expansion::crash(NodeId node, Life life, std::string_view event) {
   act(node, key_of(Source::edit, static_cast<std::uint32_t>(life)), [&] {
     return Action{.rationed = true,

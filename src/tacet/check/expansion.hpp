@@ -112,6 +112,8 @@ class Expansion {
     return act(envelope.to, key_of(Source::message, envelope.serial.number),
                [&] { return arrival(envelope); });
   }
+  // For a message that this move has sent, and that scenarios and traces need not show.
+  void deliver_unseen(const Envelope& envelope);
   // Any event without bytes: a start, a timeout, a restart, a finished write, or news of a link or a loss.
   const Transition& tell(NodeId node, const Event& event);
   // The node loses all but its disk, and is `life` from now on. `event` names that among what happened.

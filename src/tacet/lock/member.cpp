@@ -19,7 +19,7 @@ struct LockMember::State {
 
 LockMember::LockMember(const AgentConfig& config) : state_(std::make_shared<State>()) {
   state_->agent = std::make_unique<lock::Agent>(state_->loop, config);
-  state_->thread = lock::background_thread([&state = *state_, log = config.log] {
+  state_->thread = lock::background_thread([&state = *state_] {
     try {
       state.loop.run();
       const net::Loop::Turn turn(state.loop);
@@ -27,8 +27,8 @@ LockMember::LockMember(const AgentConfig& config) : state_(std::make_shared<Stat
       state.agent.reset();
     } catch (const std::exception& error) {
       // To the others this is a crash, which they are built for. It need not be one for the host program.
-      if (log) log(std::string("stopped by a fault: ") + error.what());
       const net::Loop::Turn turn(state.loop);
+      state.agent->log().write(std::string("stopped by a fault: ") + error.what());
       state.agent.reset();
     }
   });
@@ -53,6 +53,13 @@ LockClient LockMember::client() {
                            if (state->agent) state->agent->clients().receive(client, bytes);
                          }};
   });
+}
+
+void LockMember::init() {
+  const net::Loop::Turn turn(state_->loop);
+  if (!state_->agent) throw NoAgent("the member has stopped");
+  const lock::Answer answer = state_->agent->clients().init();
+  if (answer.result != lock::Answer::Result::done) throw UsageError(answer.remark);
 }
 
 }  // namespace tacet

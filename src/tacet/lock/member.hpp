@@ -35,7 +35,8 @@ struct AgentConfig {
   std::chrono::nanoseconds max_round_trip = std::chrono::milliseconds(500);
   // Every token exceeds this.
   std::uint64_t token_floor = 0;
-  // Gets each line of the log, on any thread. It must not call into the lock.
+  // Gets each line of the log, on a thread of its own. If it blocks, lines are dropped and counted, and
+  // ~LockMember waits a second for it and then leaves it running.
   std::function<void(const std::string&)> log;
 };
 
@@ -49,6 +50,10 @@ class LockMember {
   ~LockMember();
 
   LockClient client();
+
+  // As `tacet init`: this cluster is new, so it need not wait out `max_lease`. Throws UsageError if it is
+  // not.
+  void init();
 
  private:
   struct State;

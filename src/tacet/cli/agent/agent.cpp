@@ -107,14 +107,15 @@ Command describe_agent() {
   command.option("--socket-group", "GROUP", config.socket_group,
                  "Admit this group to the socket, besides its owner");
   seconds_option(command, "--max-lease", config.max_lease,
-                 "The longest lease, which a wiped member waits out (default 60)");
+                 "The longest lease, and the wait before a lost member is replaced (default 60)");
   seconds_option(command, "--max-round-trip", config.max_round_trip,
-                 "A vote that takes longer does not count (default 0.5)");
+                 "The longest round trip that needs no extra write (default 0.5)");
   command.option("--token-floor", "N", config.token_floor,
-                 "Grant only tokens above this, in a cluster formed anew");
+                 "Grant only tokens above this, if the wall clock is behind them");
   for (Option& option : command.options) option.environment_variable = variable_for(option.names);
   command.footer =
-      "All agents of a cluster need the same --peers, key, --max-lease and --max-round-trip.\n"
+      "All agents of a cluster need a key in common, and the same --max-lease and --max-round-trip.\n"
+      "The members of a new cluster need the same --peers.\n"
       "SIGHUP reads the key again, and logs which changed options need a restart.\n\n"
       "Examples:\n"
       "  tacet agent --standalone\n"
@@ -151,14 +152,18 @@ std::vector<std::string> changed_options(const Words& words, const Settings& bef
   return changed;
 }
 
-std::string reload_key(lock::Agent& /*agent*/, const std::string& file) {
+std::string reload_key(lock::Agent& agent, const std::string& file) {
   if (file.empty()) return "there is no key to read";
   // systemd copies a credential once, so reading it again would only seem to work.
   if (const char* const copies = std::getenv("CREDENTIALS_DIRECTORY");
       copies != nullptr && file.starts_with(copies)) {
     return "the key is systemd's copy from the start, so a new one needs a restart";
   }
-  return "a new key needs a restart";
+  try {
+    return "the keys are " + agent.driver().reload_key();
+  } catch (const UsageError& error) {
+    return std::string("keeping the old key: ") + error.what();
+  }
 }
 
 std::string review_options(const Words& words, const Settings& settings) {

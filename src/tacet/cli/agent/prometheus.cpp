@@ -41,7 +41,11 @@ void add_members(Metrics& metrics, const std::vector<lock::MemberStatus>& member
   metrics.begin("member_reachable", "Whether this agent has a link to the member.");
   for (const auto& member : members) metrics.add(label(member), int{member.reachable});
   metrics.begin("member_voting", "Whether the member is reachable and able to vote.");
-  for (const auto& member : members) metrics.add(label(member), int{member.phase == lease::Phase::voting});
+  for (const auto& member : members)
+    metrics.add(label(member), int{member.counts && member.phase == lease::Phase::voting});
+  metrics.begin("member_trouble",
+                "Whether the member is out of reach, refused, slow or unable to write its state.");
+  for (const auto& member : members) metrics.add(label(member), int{!member.trouble.empty()});
   metrics.begin("member_round_trip_seconds", "The round trip of the latest heartbeat.");
   for (const auto& member : members) {
     if (member.round_trip) metrics.add(label(member), static_cast<double>(*member.round_trip) / lock::second);
@@ -68,9 +72,18 @@ void add_locks(Metrics& metrics, const std::vector<lock::ClaimStatus>& claims) {
 
 std::string render_prometheus(const lock::Status& status) {
   Metrics metrics;
-  metrics.single("majority", "Whether this agent reaches a majority that is voting.",
+  metrics.single("majority", "Whether this agent reaches a majority that is voting and can write its state.",
                  status.can_grant ? 1 : 0);
   add_members(metrics, status.members);
+  metrics.begin("cluster_version", "How many times the members have changed.");
+  if (status.cluster != 0)
+    metrics.add("cluster=" + quoted(lock::cluster_name(status.cluster)), status.version);
+  metrics.single("refused", "Whether this agent is refused, since another process has its seat.",
+                 status.phase == lease::Phase::refused ? 1 : 0);
+  metrics.single("refused_processes",
+                 "Processes that this agent refuses, since the seat that they claim is not theirs.",
+                 status.refused);
+  metrics.single("refusals_total", "How many times it has begun to refuse one.", status.refusals);
   metrics.single("holders", "Holders of all locks.", status.listing.holders);
   metrics.single("waiters", "Waiters for all locks.", status.listing.waiters);
   add_locks(metrics, status.listing.claims);

@@ -5,7 +5,7 @@
 #include "tacet/cli/agent/commands.hpp"
 #include "tacet/cli/agent/prometheus.hpp"
 #include "tacet/cli/console.hpp"
-#include "tacet/lock/agent/driver.hpp"
+#include "tacet/lock/detail/errors.hpp"
 #include "tacet/lock/local/connection.hpp"
 #include "tacet/lock/local/socket_path.hpp"
 
@@ -23,8 +23,7 @@ struct Arguments {
 
 bool is_ready(const lock::Status& status) {
   return status.can_grant &&
-         std::all_of(status.members.begin(), status.members.end(),
-                     [](const auto& member) { return !member.self || member.phase == lease::Phase::voting; });
+         (status.phase == lease::Phase::voting || status.phase == lease::Phase::non_voting);
 }
 
 lock::Status await_status(const Arguments& arguments) {
@@ -47,7 +46,7 @@ report::Table member_rows(const lock::Status& status) {
                      {"address", member.address},
                      {"self", member.self},
                      {"reachable", member.reachable},
-                     {"state", member.phase ? Value(lock::phase_name(*member.phase)) : Value()},
+                     {"state", member.phase ? Value(to_text(*member.phase)) : Value()},
                      {"round_trip_ms",
                       member.round_trip ? Value(static_cast<double>(*member.round_trip) / 1e6) : Value()},
                      {"token_ceiling", member.self ? Value(status.token_ceiling) : Value()},
@@ -89,14 +88,19 @@ int show_status(const Arguments& arguments) {
     print(render_prometheus(status));
   } else {
     print_status(status, arguments.format);
-    if (!status.can_grant) tell("no majority is voting, so no lock can be granted");
+    if (status.members.size() == 2) tell(lock::two_members_warning);
+    if (status.refused > 0) tell("a process that claims a seat is being refused; the agent's log says which");
   }
   const lock::Listing& listing = status.listing;
   if (const std::uint64_t omitted = listing.holders + listing.waiters - listing.claims.size(); omitted > 0) {
     tell(std::to_string(omitted) + " more holders and waiters are not listed");
   }
-  if (arguments.wait.count() > 0 && !is_ready(status))
-    throw PeerError("the agent did not become ready in time");
+  const bool waited = arguments.wait.count() > 0;
+  // A collector must still publish the metric that says so.
+  if (!status.can_grant && (waited || !arguments.prometheus))
+    throw PeerError("no lock can be granted: " + status.why_not);
+  if (waited && !is_ready(status))
+    throw PeerError("the agent is still " + std::string(to_text(status.phase)));
   return success;
 }
 
@@ -117,6 +121,7 @@ Command status_command() {
       command, "--wait", arguments.wait,
       "First wait this long for the agent to be up, voting and in reach of a majority; exit 3 if it is not");
   command.footer =
+      "It exits 3 if no lock can be granted, except with --format prometheus.\n\n"
       "Examples:\n"
       "  tacet status\n"
       "  tacet status --wait 30\n"

@@ -104,7 +104,7 @@ Command sim_mutex_command(std::vector<sim::MutexAlgorithm> algorithms) {
   }
   command.option("--faults", "KIND,...", arguments.faults,
                  "leased-majority: none (default), all, or any of crashes, wipes, loss, partitions, pauses, "
-                 "disks, drift");
+                 "disks, drift, freezes, restores, twins, rebuilds, changes");
   command.option("--members", "M", arguments.setup.members,
                  "leased-majority: how many nodes vote, while the rest do not (default: all, up to 9)");
   trace_option(command, arguments.traces);

@@ -53,6 +53,7 @@ report::Row mutex_row(const sim::MutexAlgorithm& algorithm, const sim::MutexSetu
     row.emplace_back("refusals", result.lease.refusals);
     row.emplace_back("lost_leases", result.lease.lost_leases);
     row.emplace_back("adoptions", result.lease.adoptions);
+    row.emplace_back("changes", result.lease.changes);
   }
   return row;
 }

@@ -5,7 +5,10 @@ namespace tacet::lock {
 Agent::Agent(net::Loop& loop, const AgentConfig& config)
     : log_(config.log),
       socket_(config.socket, config.socket_group),
-      driver_(loop, config, log_, [this](lease::Agent::Reply& reply) { clients_.pass_on(reply); }),
+      driver_(loop, config, log_,
+              {.reply = [this](lease::Agent::Reply& reply) { clients_.pass_on(reply); },
+               .answer = [this](lease::Session session,
+                                const Answer& answer) { clients_.pass_on(session, answer); }}),
       clients_(loop, driver_, log_) {
   if (config.socket.empty()) return;
   acceptor_.emplace(

@@ -8,14 +8,15 @@
 namespace tacet::lock {
 
 // Raise it when a message below changes. The protocol's own have lease::wire_version.
-inline constexpr int agent_version = 1;
+inline constexpr int agent_version = 2;
 
 // Besides the protocol, agents tell each other what `tacet status` shows. None of that can change a grant.
-struct PhaseNotice {
-  lease::Phase phase{};
-  TACET_FIELDS(phase);
+struct DiskNotice {
+  // Empty if all is well again.
+  std::string trouble;
+  TACET_FIELDS(trouble);
 };
 struct ListingQuery {};
-using BetweenAgents = std::variant<lease::Message, PhaseNotice, ListingQuery, Listing>;
+using BetweenAgents = std::variant<lease::Message, DiskNotice, ListingQuery, Listing>;
 
 }  // namespace tacet::lock

@@ -8,11 +8,11 @@ namespace {
 // A client that lets this much go unread is no longer listened to.
 constexpr std::size_t largest_backlog = 2 * largest_reply;
 
-std::string process_of(const net::Descriptor& socket) {
-  ucred peer{};
+ucred peer_of(const net::Descriptor& socket) {
+  ucred peer{.pid = 0, .uid = ~uid_t{0}, .gid = 0};
   socklen_t size = sizeof peer;
   ::getsockopt(socket.get(), SOL_SOCKET, SO_PEERCRED, &peer, &size);
-  return " pid " + std::to_string(peer.pid);
+  return peer;
 }
 
 }  // namespace
@@ -20,7 +20,8 @@ std::string process_of(const net::Descriptor& socket) {
 struct Clients::Client {
   Client(Clients& clients, Id number, net::Descriptor socket)
       : id(number),
-        process(clients.host_ + process_of(socket)),
+        peer(peer_of(socket)),
+        process(clients.host_ + " pid " + std::to_string(peer.pid)),
         who(process),
         stream(clients.loop_, std::move(socket),
                {.received = [&clients, number](net::View bytes) { clients.receive(number, bytes); },
@@ -30,6 +31,7 @@ struct Clients::Client {
   std::size_t backlog() const { return unsent.size() + stream.queued(); }
 
   Id id;
+  ucred peer;
   std::string process;
   std::string who;
   bool ignored = false;
@@ -108,6 +110,27 @@ void Clients::on(Client& client, Inspect& /*inspect*/) {
   });
 }
 
+void Clients::on(Client& client, Order& order) {
+  if (client.peer.uid != 0 && client.peer.uid != ::geteuid())
+    return reply(client, Answer{Answer::Result::refused, "only root and the agent's own user may do that"});
+  if (order.verb > Order::Verb::remove) throw BadMessage("its order is unknown");
+  constexpr std::array verbs{"init", "member add ", "member remove "};
+  log_.write_sparingly(client.who + " orders: " + verbs.at(static_cast<std::size_t>(order.verb)) +
+                       order.address);
+  driver_.order(client.id, std::move(order));
+}
+
+// It is answered at once, and no connection has the number 0.
+Answer Clients::init() {
+  driver_.order(0, {});
+  return own_answer_;
+}
+
+void Clients::pass_on(Id client, const Answer& answer) {
+  if (client == 0) own_answer_ = answer;
+  if (const auto found = clients_.find(client); found != clients_.end()) reply(*found->second, answer);
+}
+
 void Clients::pass_on(lease::Agent::Reply& sent) {
   const auto found = clients_.find(sent.session);
   if (found == clients_.end()) return;
@@ -120,9 +143,9 @@ void Clients::pass_on(lease::Agent::Reply& sent) {
   // A client that misses one only believes its lease to be shorter than it is.
   if (std::holds_alternative<Extended>(sent.reply) && client.backlog() >= largest_reply) return;
   if (auto* const waiting = std::get_if<Waiting>(&sent.reply)) {
-    if (!waiting->has_majority) waiting->reason = driver_.explain_no_majority(sent.silent);
+    if (!waiting->has_majority) waiting->reason = driver_.health().explain_no_majority(sent.silent);
   } else if (auto* const ended = std::get_if<Ended>(&sent.reply)) {
-    if (ended->ending == Ending::no_majority) ended->reason = driver_.explain_no_majority();
+    if (ended->ending == Ending::no_majority) ended->reason = driver_.health().explain_no_majority();
     if (ended->ending == Ending::lost) {
       log_.write_sparingly(client.who + " lost a lock: its lease could not be renewed");
     }

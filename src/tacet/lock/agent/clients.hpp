@@ -21,6 +21,10 @@ class Clients {
   Id attach(net::Descriptor socket);
   void receive(Id client, net::View bytes);
   void pass_on(lease::Agent::Reply& sent);
+  void pass_on(Id client, const Answer& answer);
+
+  // For the program that the agent is in.
+  Answer init();
 
   // Closes every connection and releases nothing.
   void close();
@@ -34,6 +38,7 @@ class Clients {
   void on(Client& client, Release& release);
   void on(Client& client, Explain& explain);
   void on(Client& client, Inspect& inspect);
+  void on(Client& client, Order& order);
   void call(const Client& client, auto& request);
   void detach(Id client);
   void reply(Client& client, const auto& message);
@@ -46,6 +51,7 @@ class Clients {
   Id last_id_ = 0;
   std::unordered_map<Id, std::unique_ptr<Client>> clients_;
   std::optional<Released> confirmation_;  // The answer to the Release that is being served.
+  Answer own_answer_;
   net::Buffer scratch_;
 };
 

@@ -4,6 +4,7 @@
 #include <array>
 #include <climits>
 
+#include "tacet/base/detail/random.hpp"
 #include "tacet/lock/local/messages.hpp"
 #include "tacet/lock/local/text.hpp"
 #include "tacet/net/socket.hpp"
@@ -12,7 +13,7 @@ namespace tacet::lock {
 namespace {
 
 std::vector<net::Address> sorted_members(const AgentConfig& config) {
-  std::vector<net::Address> members = net::Address::parse_list(join(config.peers));
+  std::vector<net::Address> members = net::Address::parse_list(config.peers);
   std::sort(members.begin(), members.end());
   if (members.empty()) {
     throw UsageError(
@@ -27,25 +28,19 @@ std::vector<net::Address> sorted_members(const AgentConfig& config) {
   if (const auto twice = std::adjacent_find(members.begin(), members.end()); twice != members.end()) {
     throw UsageError("--peers lists " + twice->text() + " twice");
   }
-  for (const net::Address& member : members) {
-    if (member.is_wildcard() || member.port == 0) {
-      throw UsageError("--peers lists " + member.text() + ", which nobody can dial");
-    }
-  }
+  std::ranges::for_each(members, require_dialable);
   return members;
 }
 
-std::uint32_t find_self(const Cluster& cluster, const std::string& advertise) {
+std::string find_self(const Cluster& cluster, const std::string& advertise) {
   const net::Address wanted = advertise.empty() ? *cluster.listen : net::Address::parse(advertise);
-  const auto& members = cluster.addresses;
-  if (const auto found = std::find(members.begin(), members.end(), wanted); found != members.end()) {
-    return found - members.begin();
-  }
-  std::vector<std::uint32_t> candidates;
-  for (std::uint32_t i = 0; wanted.is_wildcard() && i < members.size(); ++i) {
-    if (members[i].port == wanted.port && net::is_this_machine(members[i].host)) candidates.push_back(i);
-  }
-  if (candidates.size() == 1) return candidates.front();
+  if (std::ranges::count(cluster.addresses, wanted) > 0) return wanted.text();
+  std::vector<net::Address> candidates = cluster.addresses;
+  std::erase_if(candidates, [&](const net::Address& member) {
+    return !wanted.is_wildcard() || member.port != wanted.port;
+  });
+  candidates = net::on_this_machine(candidates);
+  if (candidates.size() == 1) return candidates.front().text();
   throw UsageError("cannot tell which of --peers (" + join(cluster.names) + ") is this agent at " +
                    wanted.text() +
                    "; name it with --advertise, or leave out --listen for a non-voting agent");
@@ -71,10 +66,11 @@ Cluster Cluster::from(const AgentConfig& config) {
       throw UsageError(
           "--standalone has no other members, so it goes with none of --peers, --listen and --advertise");
     }
-    return {.names = {"standalone"}, .self = 0};
+    return {.names = {"standalone"}, .self = "standalone"};
   }
   Cluster cluster{.addresses = sorted_members(config)};
   for (const net::Address& address : cluster.addresses) cluster.names.push_back(address.text());
+  std::ranges::sort(cluster.names);
   if (!config.listen.empty()) {
     cluster.listen = net::Address::parse(config.listen);
     cluster.self = find_self(cluster, config.advertise);
@@ -82,6 +78,17 @@ Cluster Cluster::from(const AgentConfig& config) {
     throw UsageError("--advertise needs --listen");
   }
   return cluster;
+}
+
+void require_dialable(const net::Address& address) {
+  if (address.is_wildcard() || address.port == 0)
+    throw UsageError("nobody can dial a member at " + address.text());
+}
+
+std::uint64_t digest(std::string_view text) {
+  std::uint64_t sum = 0;
+  for (const char c : text) sum = scramble(sum + static_cast<unsigned char>(c));
+  return sum | 1U;
 }
 
 std::string join(const std::vector<std::string>& names) {

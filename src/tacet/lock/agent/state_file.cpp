@@ -7,12 +7,14 @@
 
 #include "tacet/base/detail/wire.hpp"
 #include "tacet/base/error.hpp"
+#include "tacet/lock/agent/cluster.hpp"
+#include "tacet/protocol/lease/leased_majority.hpp"
 
 namespace tacet::lock {
 namespace {
 
 constexpr std::string_view magic = "tacet-state";
-constexpr std::uint64_t state_version = 1;
+constexpr std::uint64_t state_version = 2;
 
 using Checksum = std::array<std::byte, SHA256_DIGEST_LENGTH>;
 
@@ -28,11 +30,59 @@ bool in_range(const lease::Stored& stored) {
   const auto small = [](auto... numbers) {
     return ((static_cast<std::uint64_t>(numbers) < lease::number_limit) && ...);
   };
-  return small(stored.ceiling, stored.lease) &&
-         std::all_of(stored.votes.begin(), stored.votes.end(), [&](const lease::StandingVote& vote) {
-           return small(vote.place.stamp, vote.token, vote.lease, vote.remaining) &&
-                  vote.mode <= lease::Mode::shared;
-         });
+  const lease::VoterState& voter = stored.voter;
+  const auto& proposed = stored.acceptor.value;
+  return small(voter.ceiling, voter.lease, voter.window, voter.version, voter.listed_at,
+               stored.acceptor.promised.round) &&
+         are_sound(voter.votes) && (!stored.membership.formed() || stored.membership.is_sound()) &&
+         (!proposed || proposed->is_sound());
+}
+
+struct Version1 {
+  struct Vote {
+    std::string name;
+    lease::Place place;
+    lease::Mode mode{};
+    std::uint32_t epoch = 0;
+    lease::Token token = 0;
+    lease::Span lease = 0;
+    lease::Span remaining = 0;
+    TACET_FIELDS(name, place, mode, epoch, token, lease, remaining);
+  };
+
+  std::vector<std::string> members;
+  std::string self;
+  std::uint64_t identity = 0;
+  bool joined = false;
+  std::vector<std::uint64_t> founders;
+  lease::Token ceiling = 0;
+  lease::Span lease = 0;
+  std::vector<Vote> votes;
+  TACET_FIELDS(members, self, identity, joined, founders, ceiling, lease, votes);
+};
+
+// Its members did not know each other's identities, so each gets one that all can work out from the
+// addresses.
+StateFile migrate(Version1 old) {
+  StateFile state{
+      .self = old.self,
+      .stored = {
+          {.identity = old.identity, .joined = old.joined, .ceiling = old.ceiling, .lease = old.lease}}};
+  for (Version1::Vote& vote : old.votes) {
+    state.stored.voter.votes.push_back({std::move(vote.name), vote.place, vote.mode, vote.epoch, vote.token,
+                                        vote.lease, vote.remaining, /*kept=*/vote.remaining > vote.lease});
+  }
+  if (!old.joined) return state;
+  const lease::Membership seats = lease::Membership::unformed(old.members);
+  const auto identity_of = [all = join(addresses_in(seats))](const std::string& address) {
+    return digest(address + " of " + all);
+  };
+  std::vector<std::uint64_t> identities;
+  identities.reserve(seats.seats.size());
+  for (const lease::Seat& seat : seats.seats) identities.push_back(identity_of(seat.address));
+  state.stored.membership = seats.founded_by(identities);
+  state.stored.voter.identity = identity_of(old.self);
+  return state;
 }
 
 }  // namespace
@@ -63,11 +113,13 @@ StateFile decode_state(net::View bytes) {
   }
   try {
     wire::Reader in(body.subspan(magic.size()));
-    if (const std::uint64_t version = in.number(); version != state_version) {
-      throw BadInput("it has version " + std::to_string(version) + ", and this agent reads version " +
+    const std::uint64_t version = in.number();
+    if (version == 0 || version > state_version) {
+      throw BadInput("it has version " + std::to_string(version) + ", and this agent reads up to version " +
                      std::to_string(state_version));
     }
-    auto state = wire::from_bytes<StateFile>(in.rest());
+    StateFile state = version == 1 ? migrate(wire::from_bytes<Version1>(in.rest()))
+                                   : wire::from_bytes<StateFile>(in.rest());
     if (!in_range(state.stored)) throw BadInput("it is damaged: a number is out of range");
     return state;
   } catch (const PeerError& error) {

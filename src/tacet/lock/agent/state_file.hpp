@@ -6,22 +6,21 @@
 #include <vector>
 
 #include "tacet/net/frame.hpp"
-#include "tacet/protocol/lease/types.hpp"
+#include "tacet/protocol/lease/membership.hpp"
 
 namespace tacet::lock {
 
 inline constexpr std::size_t largest_state_file = std::size_t{4} << 20U;
 
 struct StateFile {
-  std::vector<std::string> members;
   std::string self;
   lease::Stored stored;
-  TACET_FIELDS(members, self, stored);
+  TACET_FIELDS(self, stored);
 };
 
 net::Buffer encode_state(const StateFile& state);
 
-// Throws UsageError, saying what is wrong with it.
+// Reads every released version. Throws UsageError, saying what is wrong with it.
 StateFile decode_state(net::View bytes);
 
 void append_checksum(net::Buffer& bytes);

@@ -12,6 +12,7 @@ namespace tacet::lock {
 namespace {
 
 constexpr std::chrono::milliseconds retry_pause{250};
+constexpr std::chrono::seconds stall{1};
 
 net::Descriptor open_directory(const std::string& path) {
   return net::Descriptor(::open(path.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
@@ -71,12 +72,16 @@ int make_directories(const std::string& path, unsigned mode) {
   return 0;
 }
 
-Store::Store(net::Loop& loop, std::string directory, const Cluster& cluster, Log& log)
+Store::Store(net::Loop& loop, std::string directory, std::string self, Log& log,
+             std::function<void(const std::string&)> troubled)
     : loop_(loop),
       log_(log),
       directory_(std::move(directory)),
-      state_{.members = cluster.names, .self = cluster.names.at(cluster.self.value())},
-      retry_(loop, [this] { attempt(); }) {
+      state_{.self = std::move(self)},
+      troubled_(std::move(troubled)),
+      retry_(loop, [this] { attempt(); }),
+      stalled_(loop,
+               [this] { report("a write is taking more than " + std::to_string(stall.count()) + " s"); }) {
   if (directory_.empty()) throw UsageError("a voting member needs a --state-dir");
   int error = make_directories(directory_, S_IRWXU);
   if (error == 0) {
@@ -100,7 +105,7 @@ void Store::load() {
   const auto unusable = [&](const Error& error) {
     return "cannot use " + path + ": " + error.what() +
            ". If it is beyond repair and a majority of the members is intact, remove it, and this "
-           "member will learn from them. Never put back an older copy";
+           "member will learn from them";
   };
   StateFile found;
   try {
@@ -112,26 +117,19 @@ void Store::load() {
   } catch (const UsageError& error) {
     throw UsageError(unusable(error));
   }
-  if (found.members != state_.members) {
-    throw UsageError(
-        path + " belongs to a cluster with the members " + join(found.members) + ", not " +
-        join(state_.members) +
-        ". To change the members, stop them all, wait out the longest lease, remove their states, and "
-        "start them with a --token-floor above this member's " +
-        std::to_string(found.stored.ceiling) + " and the others'");
-  }
   if (found.self != state_.self)
     throw UsageError(path + " belongs to the member " + found.self + ", not to " + state_.self);
   state_ = std::move(found);
 }
 
 void Store::write(lease::Stored stored, std::function<void()> done) {
-  writing_ = {.members = state_.members, .self = state_.self, .stored = std::move(stored)};
+  writing_ = {.self = state_.self, .stored = std::move(stored)};
   done_ = std::move(done);
   attempt();
 }
 
 void Store::attempt() {
+  stalled_.start(stall);
   writer_ = background_thread([this, bytes = encode_state(writing_)] {
     loop_.post([this, failure = replace_state(directory_, bytes)] { on_attempt(failure); });
   });
@@ -139,16 +137,19 @@ void Store::attempt() {
 
 void Store::on_attempt(const std::string& failure) {
   writer_.join();
-  const bool was_failing = std::exchange(failing_, !failure.empty());
-  if (failing_) {
-    log_.write_sparingly("cannot write to " + directory_ + ": " + failure +
-                         "; trying on, and withholding any vote that depends on it");
-    retry_.start(retry_pause);
-    return;
-  }
-  if (was_failing) log_.write("can write to " + directory_ + " again");
+  stalled_.cancel();
+  report(failure);
+  if (!failure.empty()) return retry_.start(retry_pause);
   state_ = std::move(writing_);
   std::exchange(done_, nullptr)();
+}
+
+void Store::report(const std::string& trouble) {
+  if (std::exchange(trouble_, trouble) == trouble) return;
+  log_.write_sparingly(trouble.empty() ? "can write to " + directory_ + " again"
+                                       : "cannot write to " + directory_ + ": " + trouble +
+                                             "; trying on, and withholding any vote that depends on it");
+  troubled_(trouble.empty() ? "" : "it cannot write its state: " + trouble);
 }
 
 void Store::write_last(lease::Stored stored) {

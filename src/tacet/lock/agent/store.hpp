@@ -5,7 +5,6 @@
 #include <string>
 #include <thread>
 
-#include "tacet/lock/agent/cluster.hpp"
 #include "tacet/lock/agent/log.hpp"
 #include "tacet/lock/agent/state_file.hpp"
 #include "tacet/net/descriptor.hpp"
@@ -17,7 +16,9 @@ namespace tacet::lock {
 class Store {
  public:
   // Takes the directory for this agent alone. Throws UsageError if its state is damaged or another's.
-  Store(net::Loop& loop, std::string directory, const Cluster& cluster, Log& log);
+  // `troubled` is told when writes fail or stall, and with an empty text when that is over.
+  Store(net::Loop& loop, std::string directory, std::string self, Log& log,
+        std::function<void(const std::string&)> troubled);
   Store(const Store&) = delete;
   Store& operator=(const Store&) = delete;
   ~Store();
@@ -34,6 +35,7 @@ class Store {
  private:
   void load();
   void attempt();
+  void report(const std::string& trouble);
   void on_attempt(const std::string& failure);
 
   net::Loop& loop_;
@@ -43,8 +45,10 @@ class Store {
   StateFile state_;
   StateFile writing_;
   std::function<void()> done_;
-  bool failing_ = false;
+  std::function<void(const std::string&)> troubled_;
+  std::string trouble_;
   net::Timer retry_;
+  net::Timer stalled_;
   std::thread writer_;
 };
 

@@ -179,7 +179,7 @@ void Supervisor::lose_lock() {
 
 void Supervisor::release() {
   tripwires_ = {};
-  claims_.release(claim_, true);
+  claims_.give(Release{.id = claim_, .confirm = true, .unused = !ran_});
   child_running_ = false;
   lifeline_.reset();
   for (const Time patience = now() + confirmation_wait; !claims_.idle();) {

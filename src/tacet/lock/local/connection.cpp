@@ -41,20 +41,31 @@ pollfd Connection::interest() const {
           .events = static_cast<short>(unsent_.empty() ? POLLIN : POLLIN | POLLOUT)};
 }
 
-Status inspect(const std::string& socket) {
+namespace {
+
+template <class Reply>
+Reply ask(const std::string& socket, const auto& question, Span patience) {
   Connection connection({.socket = connect_to(socket)});
-  connection.queue(Inspect{});
+  connection.queue(question);
   connection.flush();
-  std::optional<Status> status;
+  std::optional<Reply> reply;
   const auto take = [&](FromAgent& message) {
-    if (auto* const answer = std::get_if<Status>(&message)) status = std::move(*answer);
+    if (auto* const answer = std::get_if<Reply>(&message)) reply = std::move(*answer);
   };
-  for (const Time deadline = now() + (5 * second); now() < deadline && connection.receive(take) && !status;) {
+  for (const Time deadline = now() + patience; now() < deadline && connection.receive(take) && !reply;) {
     std::array watched{connection.interest()};
     await(watched, deadline);
   }
-  if (!status) throw NoAgent("the agent at " + socket + " does not answer");
-  return std::move(*status);
+  if (!reply) throw NoAgent("the agent at " + socket + " does not answer");
+  return std::move(*reply);
+}
+
+}  // namespace
+
+Status inspect(const std::string& socket) { return ask<Status>(socket, Inspect{}, 5 * second); }
+
+Answer give_order(const std::string& socket, const Order& order) {
+  return ask<Answer>(socket, order, longest_change + (5 * second));
 }
 
 }  // namespace tacet::lock

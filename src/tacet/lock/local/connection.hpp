@@ -40,5 +40,7 @@ class Connection {
 
 // Asks the agent at `socket` for its status. Throws NoAgent, also if it does not answer.
 Status inspect(const std::string& socket);
+// The same for an order.
+Answer give_order(const std::string& socket, const Order& order);
 
 }  // namespace tacet::lock

@@ -21,11 +21,14 @@ using namespace lease::local;
 using lease::shortest_lease;
 
 // Every frame carries this as its kind.
-inline constexpr std::uint8_t local_version = 1;
+inline constexpr std::uint8_t local_version = 2;
 
 inline constexpr std::size_t longest_label = 64;
 inline constexpr std::size_t largest_request = std::size_t{8} << 10U;
 inline constexpr std::size_t largest_reply = std::size_t{32} << 20U;
+
+// An agent answers an Order within this time.
+inline constexpr Span longest_change = 20 * second;
 
 // Names the client for `tacet status`.
 struct Introduce {
@@ -38,7 +41,7 @@ struct Introduce {
 // Asks for Status.
 struct Inspect {};
 
-using ToAgent = std::variant<Introduce, Acquire, Resume, Release, Explain, Inspect>;
+using ToAgent = std::variant<Introduce, Acquire, Resume, Release, Explain, Inspect, Order>;
 
 struct MemberStatus {
   std::string address;
@@ -47,7 +50,9 @@ struct MemberStatus {
   std::optional<lease::Phase> phase;
   std::optional<Span> round_trip;
   std::string trouble;
-  TACET_FIELDS(address, self, reachable, phase, round_trip, trouble);
+  // This agent and that member accept each other.
+  bool counts = true;
+  TACET_FIELDS(address, self, reachable, phase, round_trip, trouble, counts);
 };
 
 struct ClaimStatus {
@@ -69,15 +74,36 @@ struct Listing {
 };
 
 struct Status {
-  std::vector<MemberStatus> members;
+  // 0 until it is formed.
+  std::uint64_t cluster = 0;
+  std::uint64_t version = 0;
+  std::vector<MemberStatus> members{};
+  // Of this agent.
+  lease::Phase phase{};
   bool can_grant = false;
+  std::string why_not{};
+  // Processes that claim a seat which is not theirs: now, and since this agent started.
+  std::uint64_t refused = 0;
+  std::uint64_t refusals = 0;
   std::uint64_t grants = 0;  // To this agent's clients, since it started.
   lease::Token token_ceiling = 0;
-  Listing listing;
-  TACET_FIELDS(members, can_grant, grants, token_ceiling, listing);
+  Listing listing{};
+  TACET_FIELDS(cluster, version, members, phase, can_grant, why_not, refused, refusals, grants, token_ceiling,
+               listing);
 };
 
-using FromAgent = std::variant<Granted, Extended, Ended, Released, Waiting, Status>;
+inline constexpr const char* two_members_warning =
+    "a cluster of two members survives the loss of neither; three survive the loss of one";
+
+// Sixteen hexadecimal digits.
+inline std::string cluster_name(std::uint64_t cluster) {
+  std::string digits(16, '0');
+  for (auto digit = digits.rbegin(); digit != digits.rend(); ++digit, cluster >>= 4U)
+    *digit = "0123456789abcdef"[cluster % 16];
+  return digits;
+}
+
+using FromAgent = std::variant<Granted, Extended, Ended, Released, Waiting, Status, Answer>;
 
 // Appends `message` as one frame. `scratch` is only there to be used again.
 template <class Message>

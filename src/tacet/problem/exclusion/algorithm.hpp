@@ -64,6 +64,7 @@ struct LeaseCounts {
   std::uint64_t refusals = 0;
   std::uint64_t lost_leases = 0;
   std::uint64_t adoptions = 0;
+  std::uint64_t changes = 0;
   std::uint64_t faults = 0;
 };
 

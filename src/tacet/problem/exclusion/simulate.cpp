@@ -74,7 +74,7 @@ std::string to_options(const MutexSetup& setup, const exclusion::Needs& needs) {
 
 void MutexResult::add(std::uint64_t seed, const MutexOutcome& outcome) {
   for (const auto count : {&LeaseCounts::grants, &LeaseCounts::refusals, &LeaseCounts::lost_leases,
-                           &LeaseCounts::adoptions, &LeaseCounts::faults}) {
+                           &LeaseCounts::adoptions, &LeaseCounts::changes, &LeaseCounts::faults}) {
     lease.*count += outcome.lease.*count;
   }
   if (!outcome.fault.empty()) {

@@ -7,7 +7,8 @@
 namespace tacet::sim {
 namespace {
 
-constexpr std::array kind_names{"crashes", "wipes", "loss", "partitions", "pauses", "disks", "drift"};
+constexpr std::array kind_names{"crashes", "wipes",   "loss",     "partitions", "pauses",   "disks",
+                                "drift",   "freezes", "restores", "twins",      "rebuilds", "changes"};
 constexpr std::uint32_t all_kinds = (1U << kind_names.size()) - 1;
 
 }  // namespace

@@ -8,7 +8,20 @@
 
 namespace tacet::sim {
 
-enum class LeaseFaultKind : std::uint8_t { crashes, wipes, loss, partitions, pauses, disks, drift };
+enum class LeaseFaultKind : std::uint8_t {
+  crashes,
+  wipes,
+  loss,
+  partitions,
+  pauses,
+  disks,
+  drift,
+  freezes,
+  restores,
+  twins,
+  rebuilds,
+  changes
+};
 
 class LeaseFaults {
  public:

@@ -5,16 +5,12 @@ namespace tacet::lease {
 using Kind = sim::LeaseFaultKind;
 using Stall = Host::Stall;
 
-Nemesis::Nemesis(sim::Simulation& simulation, NodeId members, Ticks lease, sim::LeaseFaults faults,
-                 Random& random, std::function<void(NodeId)> kill_clients)
+Nemesis::Nemesis(sim::Simulation& simulation, Plan plan, Random& random)
     : sim_(simulation),
-      members_(members),
-      lease_(lease),
-      faults_(faults),
+      plan_(std::move(plan)),
       random_(random),
-      kill_clients_(std::move(kill_clients)),
-      longest_gap_((2 * lease) >> random.below(3)),
-      active_(faults.any()),
+      longest_gap_((2 * plan_.lease) >> random.below(3)),
+      active_(plan_.faults.any()),
       disks_(simulation.size()) {}
 
 void Nemesis::start() {
@@ -25,14 +21,23 @@ void Nemesis::start() {
       if (peer != host) sim_.step(host, {.kind = Event::Kind::link_up, .peer = peer}, "a link comes up");
     }
   }
-  if (faults_.has(Kind::loss))
-    sim_.noise = {random_.fraction() * 0.2, random_.fraction() * 0.1, some_time() + 1};
-  if (active_) sim_.later(random_.below(longest_gap_), no_node, [this] { strike(); });
+  if (plan_.faults.has(Kind::loss))
+    sim_.noise = {random_.fraction() * 0.2, random_.fraction() * 0.1, some_time() + 2};
+  if (!active_) return;
+  if (random_.chance(0.5)) give(sim_, 0, local::Order{}, "is told that the cluster is new");
+  sim_.later(random_.below(longest_gap_), no_node, [this] { strike(); });
+  tidy();
 }
 
 void Nemesis::stop() {
   active_ = false;
-  sim_.noise = {};
+  if (std::exchange(sim_.noise, {}).longest == 1) return;
+  // No real link goes on after reordering greetings.
+  sim_.later(2 * plan_.lease, no_node, [this] {
+    for (NodeId a = 0; a < plan_.listeners; ++a) {
+      for (NodeId b = a + 1; b < sim_.size(); ++b) reconnect(a, b);
+    }
+  });
 }
 
 void Nemesis::write_soon(NodeId host) {
@@ -42,43 +47,61 @@ void Nemesis::write_soon(NodeId host) {
   });
 }
 
+void Nemesis::lost(const sim::Pending& message) {
+  const std::string_view kind = kinds_of<Message>.at(message.label);
+  if ((kind != Greeting::kind && kind != Handover::kind) || !sim_.connected(message.from, message.to)) return;
+  const std::pair<NodeId, NodeId> link = std::minmax(message.from, message.to);
+  if (!breaking_.insert(link).second) return;
+  sim_.later(plan_.lease / 4, no_node, [this, link] {
+    breaking_.erase(link);
+    reconnect(link.first, link.second);
+  });
+}
+
+void Nemesis::reconnect(NodeId a, NodeId b) {
+  if (!sim_.connected(a, b)) return;
+  sim_.disconnect(a, b, 1);
+  connect(a, b);
+}
+
 void Nemesis::strike() {
   if (!active_) return;
   // Faults often come in bursts, as in a rolling restart.
-  sim_.later(random_.below(random_.chance(0.3) ? lease_ / 8 : longest_gap_), no_node, [this] { strike(); });
-  constexpr std::array kinds{Kind::crashes,    Kind::crashes, Kind::wipes,
-                             Kind::partitions, Kind::pauses,  Kind::disks};
+  sim_.later(random_.below(random_.chance(0.3) ? plan_.lease / 8 : longest_gap_), no_node,
+             [this] { strike(); });
+  constexpr std::array kinds{Kind::crashes, Kind::crashes, Kind::wipes,   Kind::partitions,
+                             Kind::pauses,  Kind::disks,   Kind::freezes, Kind::restores,
+                             Kind::twins,   Kind::changes, Kind::rebuilds};
   const Kind kind = kinds.at(random_.below(kinds.size()));
-  if (!faults_.has(kind)) return;
+  if (!plan_.faults.has(kind)) return;
+  if (kind == Kind::wipes || kind >= Kind::restores) return disturb_cluster(kind);
   ++injected_;
-  if (kind == Kind::partitions) {
-    partition(some_time());
-  } else if (const NodeId host = some_host(); kind == Kind::pauses) {
-    pause(host, some_time());
-  } else if (kind == Kind::disks) {
-    disks_[host].stalled_until = sim_.now() + some_time();
-  } else {
-    restart(host, kind == Kind::wipes);
-  }
+  const NodeId host = some_host();
+  if (kind == Kind::partitions) partition(some_time());
+  if (kind == Kind::pauses) pause(host, some_time());
+  if (kind == Kind::freezes) freeze(host, random_.chance(0.5) ? some_time() : random_.below(2 * plan_.lease));
+  if (kind == Kind::disks) disks_[host].stalled_until = sim_.now() + some_time();
+  if (kind == Kind::crashes) restart(host);
 }
 
 void Nemesis::start_agent(NodeId host) {
   disks_[host].run = random_.between(1, std::uint64_t{1} << 48U);
-  give(sim_, host, Host::Start{disks_[host].run}, "starts");
+  // The simulation's own time stands for the wall clock.
+  give(sim_, host, Host::Start{disks_[host].run, sim_.now()}, "starts");
 }
 
 void Nemesis::connect(NodeId a, NodeId b) {
   if (disks_[a].run != 0 && disks_[b].run != 0) sim_.connect(a, b);
 }
 
-void Nemesis::restart(NodeId host, bool wipe) {
+void Nemesis::restart(NodeId host) {
   if (std::exchange(disks_[host].run, 0) == 0) return;
   const bool orderly = random_.chance(0.3);
   orderly ? give(sim_, host, Stop{}, "stops") : give(sim_, host, Host::Crash{random_.chance(0.5)}, "crashes");
-  if (!orderly && random_.chance(0.3)) kill_clients_(host);
+  if (!orderly && random_.chance(0.3)) plan_.kill_clients(host);
   const Ticks unnoticed = orderly ? 2 * sim_.layout().delay.mean() : some_time() + 1;
   for (NodeId peer = 0; peer < peers_of(host); ++peer) sim_.disconnect(host, peer, unnoticed);
-  if (wipe && may_wipe(host)) give(sim_, host, Host::Wipe{}, "is wiped");
+  if (!disks_[host].snapshot || random_.chance(0.3)) disks_[host].snapshot = at(host).disk();
   sim_.later(some_time(), no_node, [this, host] {
     start_agent(host);
     for (NodeId peer = 0; peer < peers_of(host); ++peer) connect(host, peer);
@@ -97,11 +120,26 @@ void Nemesis::pause(NodeId host, Ticks span) {
   });
 }
 
+// As a virtual machine is paused.
+void Nemesis::freeze(NodeId host, Ticks span) {
+  sim_.later(0, host, [this, host, span] {
+    give(sim_, host, Host::Freeze{static_cast<Span>(span * sim_.layout().machine_ticks)}, "freezes");
+    sim_.pause(host, span);
+  });
+}
+
 void Nemesis::partition(Ticks span) {
   const bool one_way = random_.chance(0.3);
   const bool noticed = !one_way && random_.chance(0.5);
+  // Twins that are met only by members who cannot reach each other look like one member that has restarted.
+  const Membership membership = newest();
+  const std::string twins = twins_address(membership);
+  const auto keeps_twins_apart = [&](NodeId host) {
+    return at(host).address() != twins && membership.seat_at(at(host).address()) != nobody;
+  };
   const auto sever = [&](NodeId a, NodeId b) {
-    if (b >= peers_of(a)) return;
+    if (b >= peers_of(a) || (!twins.empty() && keeps_twins_apart(a) && keeps_twins_apart(b))) return;
+    partitioned_until_ = std::max(partitioned_until_, sim_.now() + span);
     sim_.block(a, b, span);
     if (!one_way) sim_.block(b, a, span);
     if (!noticed) return;
@@ -114,20 +152,11 @@ void Nemesis::partition(Ticks span) {
   }
   const std::uint64_t side = random_.next();
   const auto inside = [&](NodeId host) { return (side >> (host % 64) & 1U) != 0; };
-  for (NodeId member = 0; member < members_; ++member) {
+  for (NodeId member = 0; member < plan_.listeners; ++member) {
     for (NodeId host = member + 1; host < sim_.size(); ++host) {
       if (inside(host) != inside(member)) inside(host) ? sever(host, member) : sever(member, host);
     }
   }
-}
-
-// The protocol promises nothing once more than a minority has lost its state.
-bool Nemesis::may_wipe(NodeId host) {
-  std::erase_if(wiped_,
-                [&](NodeId member) { return member == host || sim_.machine<Host>(member).disk().joined; });
-  if (host >= members_ || wiped_.size() >= (members_ - 1) / 2) return false;
-  wiped_.push_back(host);
-  return true;
 }
 
 }  // namespace tacet::lease

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <set>
+
 #include "tacet/base/detail/random.hpp"
 #include "tacet/problem/lease/faults.hpp"
 #include "tacet/problem/lease/host.hpp"
@@ -11,47 +13,81 @@ inline void give(sim::Simulation& simulation, NodeId host, const Host::Input& in
   simulation.step(host, Event::given(input), text);
 }
 
-// Starts the agents of a simulation, works their disks, and strikes at random until it is told to stop. Each
-// fault ends by itself within two leases.
+// Starts the agents of a simulation, works their disks, and strikes at random until it is told to stop. A
+// fault of a host or of the network ends by itself within two leases. Those of the cluster are an operator's
+// doing, who also tidies up after them.
 class Nemesis {
  public:
-  Nemesis(sim::Simulation& simulation, NodeId members, Ticks lease, sim::LeaseFaults faults, Random& random,
-          std::function<void(NodeId)> kill_clients);
+  struct Plan {
+    // The first hosts have addresses, and the first of those are the members.
+    NodeId listeners = 0;
+    std::vector<std::string> peers;
+    Ticks lease = 0;
+    sim::LeaseFaults faults;
+    std::function<void(NodeId)> kill_clients;
+    // Every member has lost its disk.
+    std::function<void()> rebuilt;
+  };
+
+  Nemesis(sim::Simulation& simulation, Plan plan, Random& random);
 
   void start();
   void stop();
   bool active() const { return active_; }
   std::uint64_t injected() const { return injected_; }
   void write_soon(NodeId host);
+  // A real link that loses a message breaks. Only greetings and handovers rely on that.
+  void lost(const sim::Pending& message);
+  // Whether each seat of the newest membership has one process, which votes.
+  bool settled() const;
 
  private:
   struct Disk {
     // The run of the agent that writes to it, or 0.
     std::uint64_t run = 0;
     Ticks stalled_until = 0;
+    std::optional<Stored> snapshot;
   };
 
   void strike();
-  Ticks some_time() { return random_.below((2 * lease_) >> (random_.below(4) * 2)); }
+  Ticks some_time() { return random_.below((2 * plan_.lease) >> (random_.below(4) * 2)); }
   NodeId some_host() { return static_cast<NodeId>(random_.below(sim_.size())); }
-  NodeId peers_of(NodeId host) const { return host < members_ ? sim_.size() : members_; }
+  NodeId peers_of(NodeId host) const { return host < plan_.listeners ? sim_.size() : plan_.listeners; }
+  const Host& at(NodeId host) const { return sim_.machine<Host>(host); }
   void start_agent(NodeId host);
   void connect(NodeId a, NodeId b);
-  void restart(NodeId host, bool wipe);
+  void reconnect(NodeId a, NodeId b);
+  // Stops the agent, if it runs, and starts it again later.
+  void restart(NodeId host);
   void pause(NodeId host, Ticks span);
+  void freeze(NodeId host, Ticks span);
   void partition(Ticks span);
-  bool may_wipe(NodeId host);
+
+  // operator.cpp
+  void disturb_cluster(sim::LeaseFaultKind kind);
+  // Unformed if there is none.
+  Membership newest() const;
+  std::vector<NodeId> hosts_in(const Membership& membership, bool seated) const;
+  // Empty if no seat has two hosts.
+  std::string twins_address(const Membership& membership) const;
+  void set_up(NodeId host, const std::string& address, const Stored& disk, std::string_view text);
+  void add_twin(const Membership& membership);
+  void order_change(const Membership& membership);
+  void rebuild(const Membership& membership);
+  void tidy();
 
   sim::Simulation& sim_;
-  NodeId members_;
-  Ticks lease_;
-  sim::LeaseFaults faults_;
+  Plan plan_;
   Random& random_;
-  std::function<void(NodeId)> kill_clients_;
   Ticks longest_gap_;
   bool active_;
   std::vector<Disk> disks_;
-  std::vector<NodeId> wiped_;
+  std::set<std::pair<NodeId, NodeId>> breaking_;
+  // The newest membership is of no cluster that has been rebuilt.
+  std::vector<std::uint64_t> lost_clusters_;
+  // No other fault of the cluster comes, nor does a twin go, before this.
+  Ticks busy_until_ = 0;
+  Ticks partitioned_until_ = 0;
   std::uint64_t injected_ = 0;
 };
 

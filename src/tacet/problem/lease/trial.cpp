@@ -14,12 +14,10 @@ namespace {
 
 using sim::MutexOutcome;
 using sim::MutexSetup;
-using News = Host::News;
 using Status = model::Trace::Status;
 
 // A host's clock counts this much for each tick of true time, plus its drift.
 constexpr Span tick_span = 1000;
-constexpr std::int64_t allowed_drift_ppm = 50'000;
 constexpr std::array lock_names{"a", "b"};
 
 std::uint32_t most_members(const MutexSetup& setup) { return std::min(setup.nodes, max_members); }
@@ -32,7 +30,6 @@ Config config_for(const MutexSetup& setup, const Guards* guards) {
   return {.members = setup.members.value_or(most_members(setup)),
           .longest_lease = 150 * unit,
           .longest_round_trip = 15 * unit,
-          .drift_ppm = allowed_drift_ppm,
           .shortest_lease = unit,
           .usual_lease = 100 * unit,
           .resend = (faults ? 10 : 1) * unit,
@@ -50,21 +47,28 @@ class Trial final : sim::AnyWorkload {
         faults_(setup.faults.some(random_)),
         config_(config_for(setup, variant.guards)),
         lease_(config_.usual_lease / tick_span),
+        listeners_(config_.members + (needs_spares() ? 2 : 0)),
         formed_(!faults_.any() || !random_.chance(0.25)),
-        sim_(sim::protocol_of<Host>({variant.name, variant.summary, LeasedMajority::needs},
+        sim_(sim::protocol_of<Host>({variant.name, variant.summary, Node::needs},
                                     [this](const Site& site) { return make_host(site.self); }),
-             {.nodes = setup.nodes,
+             {.nodes = std::max(setup.nodes, listeners_),
               .fifo = setup.fifo.value_or(true),
               .delay = setup.timing->delay,
               .machine_ticks = tick_span,
               .seed = seed,
               .trace = trace},
              *this),
-        nemesis_(sim_, config_.members, lease_, faults_, random_,
-                 [this](NodeId host) { kill_clients(host); }),
+        nemesis_(sim_,
+                 {.listeners = listeners_,
+                  .peers = peers(),
+                  .lease = lease_,
+                  .faults = faults_,
+                  .kill_clients = [this](NodeId host) { kill_clients(host); },
+                  .rebuilt = [this] { forget_holds(); }},
+                 random_),
         users_(setup.load),
         accountant_(setup.nodes),
-        busy_hosts_(setup.nodes) {}
+        busy_hosts_(sim_.size()) {}
 
   MutexOutcome run() {
     sim_.attempt([this] { play(); });
@@ -85,23 +89,43 @@ class Trial final : sim::AnyWorkload {
     // Its running client, or 0.
     Session client = 0;
     std::size_t lock = 0;
+    Ticks asked_at = 0;
     // This request was made after the faults had ended.
     bool last = false;
   };
 
+  bool needs_spares() const {
+    return faults_.has(sim::LeaseFaultKind::twins) || faults_.has(sim::LeaseFaultKind::changes);
+  }
+
+  std::vector<std::string> peers() const {
+    std::vector<std::string> addresses;
+    for (NodeId member = 0; member < config_.members; ++member) addresses.push_back(std::to_string(member));
+    return addresses;
+  }
+
   Host make_host(NodeId self) const {
     const Span lease = config_.usual_lease;
-    Host::Setup setup{config_, {lease, lease, lease / 50, lease / 10}, formed_ && self < config_.members};
-    setup.config.self = self;
-    setup.who = std::to_string(self);
+    Host::Setup setup{.self = self,
+                      .node = {config_, peers(), self < listeners_ ? std::to_string(self) : "", 2 * lease},
+                      .patience = {lease, lease, lease / 50, lease / 10},
+                      .who = std::to_string(self)};
+    if (formed_ && self < config_.members) setup.disk = Host::formed(setup.node.peers, self);
+    if (!config_.guards->checks_identity()) setup.disk.membership = {};
     return Host(std::move(setup));
   }
 
+  // A minimum hold does not outlast every disk.
+  void forget_holds() {
+    rebuilt_at_ = sim_.now();
+    for (History& history : histories_) history.held_until = {};
+  }
+
   void play() {
-    for (NodeId host = 0; host < setup_.nodes; ++host) {
+    for (NodeId host = 0; host < sim_.size(); ++host) {
       // The extremes are what a margin for drift must survive.
       const bool fast = faults_.has(sim::LeaseFaultKind::drift) && random_.chance(0.5);
-      sim_.clock(host) = {random_.below(second), fast ? setup_.drift_ppm.value_or(allowed_drift_ppm) : 0};
+      sim_.clock(host) = {random_.below(second), fast ? setup_.drift_ppm.value_or(config_.drift_ppm) : 0};
     }
     sim_.start();
     nemesis_.start();
@@ -115,18 +139,16 @@ class Trial final : sim::AnyWorkload {
       if (overdue || !sim_.step()) give_up("a client still waits, long after the last fault");
     }
     sim_.run_for(recovery_time());
-    for (NodeId member = 0; member < config_.members; ++member) {
-      const LeasedMajority* lock = sim_.machine<Host>(member).lock();
-      if (lock == nullptr || lock->phase() != Phase::voting) {
-        give_up("a member cannot vote, long after the last fault");
-      } else if (!lock->locks().empty() || !lock->tickets().empty()) {
+    if (!nemesis_.settled()) give_up("a member cannot vote, long after the last fault");
+    for (NodeId host = 0; host < listeners_; ++host) {
+      const Node* node = sim_.machine<Host>(host).node();
+      if (node == nullptr || !node->lock().locks().empty() || !node->lock().tickets().empty())
         give_up("a member still remembers an idle name");
-      }
     }
   }
 
   Ticks hold_time() const { return setup_.timing->delay.to_ticks(setup_.timing->hold); }
-  Ticks recovery_time() const { return (10 * lease_) + hold_time(); }
+  Ticks recovery_time() const { return ((faults_.any() ? 20 : 10) * lease_) + hold_time(); }
 
   void end_faults() {
     last_progress_ = sim_.now();
@@ -150,7 +172,7 @@ class Trial final : sim::AnyWorkload {
       return;
     }
     do {
-      user.host = static_cast<NodeId>(random_.below(setup_.nodes));
+      user.host = static_cast<NodeId>(random_.below(sim_.size()));
     } while (busy_hosts_[user.host]);
     user.lock = faults_.any() && random_.chance(0.15) ? 1 : 0;
     user.last = !nemesis_.active();
@@ -168,8 +190,9 @@ class Trial final : sim::AnyWorkload {
     if (sometimes(0.25)) request.mode = Mode::shared;
     if (sometimes(0.3)) request.lease = static_cast<Span>(random_.between(usual / 2, usual * 3 / 2));
     if (sometimes(0.2)) request.wait = random_.chance(0.5) ? 0 : static_cast<Span>(random_.below(usual));
-    if (sometimes(0.03)) request.hold_at_least = static_cast<Span>(random_.below(2 * usual));
+    if (sometimes(0.1)) request.hold_at_least = static_cast<Span>(random_.below(4 * usual));
     user.client = ++last_client_;
+    user.asked_at = sim_.now();
     give(sim_, user.host, Host::Spawn{user.client, std::move(request)}, "asks");
   }
 
@@ -204,22 +227,26 @@ class Trial final : sim::AnyWorkload {
     const auto& out = outputs.as<Host::Out>();
     if (out.began_write) nemesis_.write_soon(host);
     if (out.holds_changed) judge_holds(host);
+    if (out.reviewed) judge_membership(host);
     for (const News& news : out.news) {
-      if (sim_.recording()) sim_.note(words_for(news));
+      if (sim_.recording() && news.kind != News::Kind::renewed) sim_.note(words_for(news));
       if (news.kind == News::Kind::adopted) ++outcome_.lease.adoptions;
       if (news.kind == News::Kind::lost) ++outcome_.lease.lost_leases;
       if (User* user = user_of(news.client)) react(*user, news);
     }
   }
 
-  void react(User& user, const News& news) {
+  void lost(const sim::Pending& message) override { nemesis_.lost(message); }
+
+  void react(User& user, News news) {
+    news.hold = user.asked_at < rebuilt_at_ ? 0 : news.hold / tick_span;
+    if (const char* why = histories_.at(user.lock).add(news, static_cast<Time>(sim_.now()))) sim_.fail(why);
     if (news.kind == News::Kind::entered) {
-      if (const char* why = tokens_.at(user.lock).enter(news.mode, news.token)) sim_.fail(why);
       ++outcome_.lease.grants;
       last_progress_ = sim_.now();
       if (!faults_.any()) accountant_.entered(user.host, sim_.time());
       leave_later(user, nemesis_.active() ? random_.below((2 * lease_) >> random_.below(8)) : hold_time());
-    } else if (news.kind == News::Kind::refused) {
+    } else if (news.kind == News::Kind::busy || news.kind == News::Kind::refused) {
       if (!faults_.any()) give_up("a client is refused, with no fault");
       ++outcome_.lease.refusals;
       user.last = false;
@@ -244,25 +271,36 @@ class Trial final : sim::AnyWorkload {
     }
   }
 
+  void judge_membership(NodeId host) {
+    const Node* node = sim_.machine<Host>(host).node();
+    if (node == nullptr) return;
+    const Membership& known = node->membership();
+    const auto [first, is_new] = memberships_.try_emplace({known.cluster, known.version}, known);
+    if (const char* why = fork(known, first->second)) sim_.fail(why);
+    if (is_new && known.version > 0) ++outcome_.lease.changes;
+  }
+
   static std::string words_for(const News& news) {
-    constexpr std::array words{"enters",         "is refused", "takes over a holder",
-                               "loses the lock", "sends TERM", "has no command left"};
+    constexpr std::array words{
+        "enters",     "finds the lock busy", "is refused", "takes over a holder", "begins a minimum hold",
+        "is renewed", "loses the lock",      "sends TERM", "has no command left"};
     const std::string what = words.at(static_cast<std::size_t>(news.kind));
     return news.kind == News::Kind::entered ? fmt::format("{} with token {}", what, news.token) : what;
   }
 
   void show(NodeId node, model::Trace::View& view) override {
     const Host& host = sim_.machine<Host>(node);
-    view = {.status = host.lock() == nullptr ? Status::down
+    view = {.status = host.node() == nullptr ? Status::down
                       : host.has_waiter()    ? Status::waiting
                                              : Status::idle};
-    if (host.lock() == nullptr) return;
+    if (host.node() == nullptr) return;
     const auto holds = [&](const Hold& hold) {
       return hold.host == node && hold.occupies(static_cast<Time>(sim_.now()));
     };
     if (std::ranges::any_of(holds_, holds)) view.status = Status::holding;
-    view.variables.emplace_back("phase", to_text(host.lock()->phase()));
-    for (const LockView& lock : host.lock()->locks()) {
+    view.variables.emplace_back("phase", to_text(host.node()->phase()));
+    view.variables.emplace_back("membership", to_text(host.node()->membership()));
+    for (const LockView& lock : host.node()->lock().locks()) {
       std::string claims;
       for (const ClaimView& claim : lock.claims) {
         claims += fmt::format("{}{}{}", claims.empty() ? "" : ", ", claim.who, claim.voted ? " (voted)" : "");
@@ -276,12 +314,16 @@ class Trial final : sim::AnyWorkload {
   sim::LeaseFaults faults_;
   Config config_;
   Ticks lease_;
+  // The hosts that have addresses.
+  NodeId listeners_;
   bool formed_;
   sim::Simulation sim_;
   Nemesis nemesis_;
   std::vector<User> users_;
   std::vector<Hold> holds_;
-  std::array<TokenOrder, lock_names.size()> tokens_;
+  std::array<History, lock_names.size()> histories_;
+  std::map<std::pair<std::uint64_t, std::uint64_t>, Membership> memberships_;
+  Ticks rebuilt_at_ = 0;
   sim::Accountant accountant_;
   // Without faults, a host has one client at a time.
   std::vector<bool> busy_hosts_;

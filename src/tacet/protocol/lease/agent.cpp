@@ -12,7 +12,7 @@ constexpr std::size_t most_requests = 1'000'000;
 
 // Every member works for each renewal. Far beyond this they would fall behind, and everybody's leases would
 // lapse.
-constexpr std::int64_t most_renewals_a_second = 50'000;
+constexpr std::int64_t most_renewals_a_second = 60'000;
 constexpr std::int64_t seconds_an_hour = 3600;
 
 std::int64_t renewals_an_hour(Span lease) {
@@ -34,6 +34,14 @@ void Agent::on(const Site& site, Hangup hangup, Out& out) {
       forget_owner(request);
       lock_.on(site, Leave{request}, out);
     }
+  });
+}
+
+void Agent::on(const Site& site, const Rename& rename, Out& out) {
+  relay(site, out, [&] {
+    for (auto at = requests_.lower_bound({rename.session, 0});
+         at != requests_.end() && at->first.first == rename.session; ++at)
+      lock_.on(site, Relabel{at->second, rename.who}, out);
   });
 }
 
@@ -81,7 +89,7 @@ void Agent::serve(const Site& site, const Call& call, local::Resume& resume, Out
 void Agent::serve(const Site& site, const Call& call, local::Release& release, Out& out) {
   if (const auto entry = requests_.extract({call.session, release.id})) {
     forget_owner(entry.mapped());
-    lock_.on(site, Leave{entry.mapped()}, out);
+    lock_.on(site, Leave{entry.mapped(), release.unused}, out);
   }
   if (release.confirm) out.replies.push_back({call.session, local::Released{release.id}});
 }
@@ -111,11 +119,13 @@ void Agent::pass_on(const Site& site, const Notice& notice, Out& out) {
       out.replies.push_back({session, local::Granted{claim, *lock_.ticket(notice.id), time_at(site)}});
       return;
     case Outcome::extended:
-      out.replies.push_back({session, local::Extended{claim, notice.valid_until}});
+      out.replies.push_back(
+          {session, local::Extended{claim, notice.valid_until, lock_.ticket(notice.id)->receipts}});
       return;
     case Outcome::lost:
       // The request stays until the client has stopped its work, and says so.
-      out.replies.push_back({session, Ended{claim, Ending::lost, "its lease ran out"}});
+      out.replies.push_back(
+          {session, Ended{claim, Ending::lost, "its lease ran out", notice.valid_until <= time_at(site)}});
       return;
     case Outcome::busy:
       out.replies.push_back({session, Ended{claim, Ending::busy, "somebody else has it"}});

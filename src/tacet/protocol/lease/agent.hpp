@@ -32,7 +32,12 @@ class Agent {
     Session session = 0;
   };
 
-  using Message = lease::Message;
+  // The client's requests are shown under another name from now on.
+  struct Rename {
+    static constexpr std::string_view kind = "rename";
+    Session session = 0;
+    std::string who;
+  };
 
   struct Reply {
     Session session = 0;
@@ -55,27 +60,13 @@ class Agent {
   // Throws PeerError for a claim's number that is in use. Any other bad request is refused in a reply.
   void on(const Site& site, Call&& call, Out& out);
   void on(const Site& site, Hangup hangup, Out& out);
+  void on(const Site& site, const Rename& rename, Out& out);
   // Tells each waiter its place in the queue, for it to take up again with the next run.
   void on(const Site& site, Stop stop, Out& out);
 
-  void on_start(const Site& site, Out& out) { lock_.on_start(site, out); }
-  void on_restart(const Site& site, const std::optional<Stored>& stored, Out& out) {
-    lock_.on_restart(site, stored, out);
-  }
-  void on(const Site& site, NodeId from, const auto& message, Out& out) {
-    relay(site, out, [&] { lock_.on(site, from, message, out); });
-  }
-  void link_up(const Site& site, NodeId peer, Out& out) {
-    relay(site, out, [&] { lock_.link_up(site, peer, out); });
-  }
-  void link_down(const Site& site, NodeId peer, Out& out) {
-    relay(site, out, [&] { lock_.link_down(site, peer, out); });
-  }
-  void on_stored(const Site& site, Out& out) {
-    relay(site, out, [&] { lock_.on_stored(site, out); });
-  }
-  void on_timer(const Site& site, Out& out) {
-    relay(site, out, [&] { lock_.on_timer(site, out); });
+  // Calls `step` with the lock, for anything else that happens to it.
+  void drive(const Site& site, Out& out, const auto& step) {
+    relay(site, out, [&] { step(lock_); });
   }
 
   [[nodiscard]] const LeasedMajority& lock() const { return lock_; }

@@ -10,8 +10,9 @@ using Command = Claim::Command;
 using Stage = Claim::Stage;
 using local::Ending;
 
-// A command that has not heeded TERM is killed with a tenth of the lease left.
-Time kill_at(const Claim& claim) { return claim.ticket.valid_until - (claim.ticket.lease / 10); }
+// A command that has not heeded TERM is killed just before the end of the lease as its holder counts it,
+// which with equal clocks is a sixth of the lease before a rival can enter.
+Time kill_at(const Claim& claim) { return claim.ticket.valid_until - (claim.ticket.lease / 60); }
 
 }  // namespace
 
@@ -39,6 +40,7 @@ void Client::on(const Site& /*site*/, local::Release release, Out& out) {
   ensure(found != claims_.end(), "only a claim that is open is released");
   Claim& claim = found->second;
   const bool was_granted = claim.ticket.token != 0;
+  claim.unused = release.unused = release.unused || !was_granted;
   if (was_granted || claim.stage == Stage::waiting) send(release, out);
   if (was_granted && (release.confirm || !connected())) {
     claim.stage = Stage::releasing;
@@ -76,7 +78,8 @@ void Client::link_up(const Site& site, NodeId /*agent*/, Out& out) {
   for (auto& [id, claim] : claims_) {
     if (claim.stage == Stage::waiting) ask(time_at(site), claim, out);
     if (claim.ticket.token != 0) send(local::Resume{.id = id, .ticket = claim.ticket}, out);
-    if (claim.stage == Stage::releasing) send(local::Release{.id = id, .confirm = true}, out);
+    if (claim.stage == Stage::releasing)
+      send(local::Release{.id = id, .confirm = true, .unused = claim.unused}, out);
   }
 }
 
@@ -109,12 +112,20 @@ void Client::hear(Time now, Claim& claim, local::Granted& granted, Out& out) {
 void Client::hear(Time /*now*/, Claim& claim, local::Extended& extended, Out& /*out*/) {
   if (claim.ticket.token == 0 || claim.command == Command::terminate) return;
   claim.ticket.valid_until = std::max(claim.ticket.valid_until, extended.valid_until);
+  claim.ticket.receipts = std::move(extended.receipts);
   watch(claim);
 }
 
 void Client::hear(Time now, Claim& claim, local::Ended& ended, Out& out) {
+  if (ended.lapsed) {
+    claim.ticket.valid_until = std::min(claim.ticket.valid_until, now);
+    watch(claim);
+  }
   if (claim.stage == Stage::granted) {
     ask_again(now, claim, out);
+  } else if (claim.stage == Stage::waiting && ended.ending == Ending::no_majority &&
+             claim.wait_until == never) {
+    ask(now, claim, out);  // Its minimum hold could not be recorded.
   } else if (claim.stage == Stage::held) {
     end(claim, Ending::lost, std::move(ended.reason), out);
   } else if (claim.stage == Stage::waiting && ended.ending != Ending::lost) {
@@ -139,7 +150,7 @@ void Client::ask(Time now, Claim& claim, Out& out) {
 }
 
 void Client::ask_again(Time now, Claim& claim, Out& out) {
-  send(local::Release{.id = claim.request.id}, out);
+  send(local::Release{.id = claim.request.id, .unused = true}, out);
   claim.stage = Stage::waiting;
   claim.ticket = {};
   ask(now, claim, out);
@@ -175,7 +186,7 @@ void Client::apply_deadlines(Time now, Out& out) {
   Time next = never;
   for (auto& [id, claim] : claims_) {
     if (now >= deadline(claim) && claim.stage == Stage::waiting) {
-      send(local::Release{.id = id}, out);
+      send(local::Release{.id = id, .unused = true}, out);
       end(claim, Ending::no_agent, silence(), out);
     } else if (now >= deadline(claim) && claim.stage == Stage::held) {
       end(claim, Ending::lost, connected() ? "no majority renewed its lease in time" : silence(), out);

@@ -37,11 +37,13 @@ struct Claim {
   local::Ending ending = local::Ending::lost;
   std::string reason;
   Command command = Command::none;
-  TACET_FIELDS(stage, request, asked_at, wait_until, waiting, ticket, ending, reason, command);
+  // Release::unused, while it is `releasing`.
+  bool unused = false;
+  TACET_FIELDS(stage, request, asked_at, wait_until, waiting, ticket, ending, reason, command, unused);
 
-  // A holder that has no renewal by now counts its lock as lost, and has a quarter of the lease left to stop
+  // A holder that has no renewal by now counts its lock as lost, and has a sixth of the lease left to stop
   // in.
-  [[nodiscard]] Time give_up_at() const { return ticket.valid_until - (ticket.lease / 4); }
+  [[nodiscard]] Time give_up_at() const { return ticket.valid_until - (ticket.lease / 6); }
 };
 
 // A client's requests, kept alive across restarts of its agent, which is its one peer.

@@ -8,7 +8,7 @@ namespace {
 MemberSet those(const Votes& votes, MemberSet among, auto test) {
   MemberSet found = 0;
   for (MemberSet left = among; left != 0; left = rest_of(left)) {
-    if (test(votes.ballots.at(first_of(left)))) found |= only(first_of(left));
+    if (test(votes.latest.at(first_of(left)))) found |= only(first_of(left));
   }
   return found;
 }
@@ -18,7 +18,7 @@ MemberSet those(const Votes& votes, MemberSet among, auto test) {
 Token Votes::next_token(MemberSet among) const {
   Token next = 0;
   for (MemberSet left = among; left != 0; left = rest_of(left)) {
-    next = std::max(next, ballots.at(first_of(left)).above + 1);
+    next = std::max(next, latest.at(first_of(left)).above + 1);
   }
   return next;
 }
@@ -30,14 +30,14 @@ bool is_majority(const Config& config, MemberSet members) {
 }
 
 MemberSet Guards::fresh(const Votes& votes, Time since) const {
-  return those(votes, votes.from, [&](const Votes::Ballot& ballot) { return ballot.sent >= since; });
+  return those(votes, votes.from, [&](const Votes::Latest& vote) { return vote.sent >= since; });
 }
 
 Time Guards::lease_start(const Context& context, const Votes& votes, MemberSet among) const {
   Time start = 0;
   for (MemberSet left = among; left != 0; left = rest_of(left)) {
-    const Time sent = votes.ballots.at(first_of(left)).sent;
-    const auto as_late = [&](const Votes::Ballot& ballot) { return ballot.sent >= sent; };
+    const Time sent = votes.latest.at(first_of(left)).sent;
+    const auto as_late = [&](const Votes::Latest& vote) { return vote.sent >= sent; };
     if (sent > start && is_majority(context.config, those(votes, among, as_late))) start = sent;
   }
   return start;
@@ -45,19 +45,19 @@ Time Guards::lease_start(const Context& context, const Votes& votes, MemberSet a
 
 std::optional<Guards::Entry> Guards::entry(const Config& config, const Votes& votes, MemberSet among) const {
   for (MemberSet left = among; left != 0; left = rest_of(left)) {
-    const Token token = votes.ballots.at(first_of(left)).upto;
-    const MemberSet vouching = those(votes, among, [&](const Votes::Ballot& ballot) {
-      return ballot.above < token && token <= ballot.upto;
-    });
+    const Token token = votes.latest.at(first_of(left)).upto;
+    const MemberSet vouching = those(
+        votes, among, [&](const Votes::Latest& vote) { return vote.above < token && token <= vote.upto; });
     if (is_majority(config, vouching)) return Entry{token, vouching};
   }
   return std::nullopt;
 }
 
-Span Guards::wait_after_restart(const Config& config, const Stored& stored) const {
-  if (stored.joined) return stored.lease;
-  // A lone member that is empty is a whole cluster that is empty.
-  return config.members == 1 ? 0 : std::max(config.longest_lease, config.vote_lifetime());
+Span Guards::wait_after_restart(const Config& config, const VoterState& stored) const {
+  if (!stored.joined) return std::max(config.longest_lease, config.vote_lifetime());
+  // A lone member has nobody to ask.
+  if (config.members == 1 || !distrusts_disk()) return stored.lease;
+  return std::max(stored.lease, std::min(config.usual_lease, config.longest_lease));
 }
 
 const Guards& usual_guards() {

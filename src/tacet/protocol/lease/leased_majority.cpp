@@ -17,9 +17,6 @@ bool is_sound(const Place& place, Mode mode, Token token) {
 
 bool allows_lease(const Config& config, Span lease) { return lease > 0 && lease <= config.longest_lease; }
 
-template <class Kind, class... Kinds>
-constexpr bool is_one_of = (std::is_same_v<Kind, Kinds> || ...);
-
 template <class Kind>
 bool is_sound(const Config& config, Peer from, const Kind& m) {
   if (from == config.self) return false;
@@ -27,20 +24,16 @@ bool is_sound(const Config& config, Peer from, const Kind& m) {
   if (is_one_of<Kind, Request, Release, RecoveryQuery, Report> && !config.is_member()) return false;
   if constexpr (is_one_of<Kind, Request>) {
     return is_sound(m.place, m.mode, m.token) && m.intent <= Intent::probe && allows_lease(config, m.lease) &&
-           in_range(m.keep);
+           in_range(m.keep) && m.window >= 0 && m.window <= config.longest_lease;
   } else if constexpr (is_one_of<Kind, Vote>) {
-    return m.above < number_limit && m.upto < number_limit;
+    return m.above < number_limit && m.upto < number_limit && m.standing <= Standing::followed &&
+           in_range(m.sent) && in_range(m.delay);
   } else if constexpr (is_one_of<Kind, Queued, Hello>) {
     return m.clock < number_limit;
   } else if constexpr (is_one_of<Kind, Release>) {
     return m.token < number_limit;
   } else if constexpr (is_one_of<Kind, Report>) {
-    return m.highest < number_limit && std::ranges::all_of(
-                                           m.votes,
-                                           [](const StandingVote& vote) {
-                                             return is_sound(vote.place, vote.mode, vote.token) &&
-                                                    in_range(vote.lease) && in_range(vote.remaining);
-                                           });
+    return m.highest < number_limit && in_range(m.lease) && are_sound(m.votes);
   } else {
     return true;
   }
@@ -59,6 +52,13 @@ Config checked(const Config& config) {
 }
 
 }  // namespace
+
+bool are_sound(const std::vector<StandingVote>& votes) {
+  return std::ranges::all_of(votes, [](const StandingVote& vote) {
+    return is_sound(vote.place, vote.mode, vote.token) && vote.above < number_limit && in_range(vote.lease) &&
+           in_range(vote.remaining) && in_range(vote.window);
+  });
+}
 
 LeasedMajority::LeasedMajority(const Config& config)
     : config_(checked(config)), links_(config.is_member() ? only(config.self) : 0) {}
@@ -109,15 +109,15 @@ void LeasedMajority::dispatch(const Context& context, Peer from, const Kind& mes
     requester_.observe(message.clock, 0);
   } else if constexpr (is_one_of<Kind, RecoveryQuery, Report>) {
     member_.on(context, from, message);
-  } else {
+  } else if constexpr (is_one_of<Kind, Vote, Queued, Inquire>) {
     requester_.on(context, from, message);
   }
 }
 
-void LeasedMajority::on_restart(const Site& site, const std::optional<Stored>& stored, Out& out) {
-  member_ = Member(config_, stored.value_or(Stored{}), time_at(site));
+void LeasedMajority::on_restart(const Site& site, const VoterState& stored, Out& out) {
+  member_ = Member(config_, stored, time_at(site));
   requester_.observe(member_.voter().clock(), member_.voter().highest());
-  if (config_.is_member()) out.set_timer(0);
+  if (config_.has_disk) out.set_timer(0);
 }
 
 void LeasedMajority::on(const Site& site, Ask ask, Out& out) {
@@ -132,14 +132,21 @@ void LeasedMajority::on(const Site& site, Ask ask, Out& out) {
 }
 
 void LeasedMajority::on(const Site& site, const Leave& leave, Out& out) {
-  step(site, out, next_tick(), [&](const Context& context) { requester_.release(context, leave.id); });
+  step(site, out, next_tick(),
+       [&](const Context& context) { requester_.release(context, leave.id, leave.unused); });
+}
+
+void LeasedMajority::on(const Site& site, const Relabel& relabel, Out& out) {
+  step(site, out, next_tick(),
+       [&](const Context& context) { requester_.relabel(context, relabel.id, relabel.who); });
 }
 
 void LeasedMajority::on(const Site& site, const Adopt& adopt, Out& out) {
   const Ticket& ticket = adopt.ticket;
   if (ticket.token == 0 || !is_sound(ticket.place, ticket.mode, ticket.token) ||
       !allows_lease(config_, ticket.lease) || !in_range(ticket.hold_until) ||
-      ticket.valid_until > time_at(site) + ticket.lease) {
+      ticket.valid_until > time_at(site) + ticket.lease ||
+      !std::ranges::all_of(ticket.receipts, in_range, &Receipt::sent)) {
     throw UsageError("the ticket is not one that this cluster granted");
   }
   step(site, out, next_tick(), [&](const Context& context) { requester_.adopt(context, ticket); });
@@ -147,7 +154,39 @@ void LeasedMajority::on(const Site& site, const Adopt& adopt, Out& out) {
 
 void LeasedMajority::on(const Site& site, Stop /*stop*/, Out& out) {
   step(site, out, next_tick(), [&](const Context& context) { requester_.withdraw_waiters(context); });
-  out.stored = member_.stop({config_, time_at(site), links_, out});
+  if (auto last = member_.stop({config_, time_at(site), links_, out})) out.voter_state = std::move(last);
+}
+
+void LeasedMajority::on(const Site& site, Reseat reseat, Out& out) {
+  links_ = 0;
+  step(site, out, next_tick(), [&](const Context& context) {
+    member_.voter().set_permit(context, {});
+    member_.voter().link_down(context, config_.self);
+    config_.self = reseat.self;
+    config_.members = reseat.members;
+    config_.version = reseat.version;
+    requester_.reseat();
+    member_.reseat(context, reseat.founder);
+  });
+  if (!config_.is_member()) return;
+  links_ = only(config_.self);
+  step(site, out, next_tick(), [&](const Context& context) { requester_.link_up(context); });
+}
+
+void LeasedMajority::on(const Site& site, ForgetVotes /*forget*/, Out& out) {
+  if (!config_.has_disk || phase() == Phase::stopped) return;
+  step(site, out, next_tick(), [&](const Context& context) { member_.forget_votes(config_, context.now); });
+}
+
+void LeasedMajority::on(const Site& site, const TakeOver& take, Out& out) {
+  step(site, out, next_tick(), [&](const Context& context) {
+    member_.take_over(context, take.lists, take.witnesses);
+    requester_.observe(member_.voter().clock(), member_.voter().highest());
+  });
+}
+
+void LeasedMajority::on(const Site& site, FormAtOnce form, Out& out) {
+  step(site, out, next_tick(), [&](const Context&) { config_.forms_at_once = form.allowed; });
 }
 
 template <class Kind>
@@ -180,7 +219,7 @@ void LeasedMajority::link_down(const Site& site, NodeId peer, Out& out) {
 }
 
 void LeasedMajority::on_stored(const Site& site, Out& out) {
-  step(site, out, next_tick(), [&](const Context&) { member_.stored(); });
+  step(site, out, next_tick(), [&](const Context& context) { member_.stored(context); });
 }
 
 void LeasedMajority::on_timer(const Site& site, Out& out) {

@@ -16,6 +16,14 @@ namespace tacet::lease {
 struct Leave {
   static constexpr std::string_view kind = "leave";
   RequestId id;
+  // Nothing was done under the lock, so a minimum hold ends too.
+  bool unused = false;
+};
+
+// Changes Ask::who.
+struct Relabel {
+  RequestId id;
+  std::string_view who;
 };
 
 // Takes over a lock that was granted through an earlier run of this host's agent, under the id
@@ -26,34 +34,59 @@ struct Adopt {
 };
 
 // Ends this run in good order: withdraws waiters, leaves holders their locks, and votes no more. What it
-// stores, if written after any write still under way, lets the next run vote at once.
+// stores, if written after any write still under way, lists its votes for the next run.
 struct Stop {
   static constexpr std::string_view kind = "stop";
 };
 
-// One run of one agent: a requester for its clients and, on a member, a voter.
+// The membership has changed. Every link to a member must be down.
+struct Reseat {
+  Peer self = 0;
+  std::uint32_t members = 1;
+  std::uint64_t version = 0;
+  bool founder = false;
+};
+
+// Another process may have voted in this member's seat, until now.
+struct ForgetVotes {};
+
+// The votes of the memberships before this one, of which `witnesses` lists meet every majority.
+struct TakeOver {
+  std::vector<Handover> lists;
+  std::size_t witnesses = 1;
+};
+
+// Sets Config::forms_at_once.
+struct FormAtOnce {
+  bool allowed = true;
+};
+
+// One run of one agent, among members that Node has admitted: a requester for its clients and, on a member, a
+// voter.
 //
 // Site::now must not go back. Every link starts down. Safety needs nothing of the links: messages may be
 // lost, repeated or reordered. Speed needs them to arrive in order. Its one timer may fire early.
 class LeasedMajority {
  public:
-  using Message = lease::Message;
-  using Input = std::variant<Ask, Leave, Adopt, Stop>;
   using Out = lease::Out;
   static constexpr Needs needs{.clock = true};
 
   explicit LeasedMajority(const Config& config);
 
-  void on_start(const Site& site, Out& out) { on_restart(site, std::nullopt, out); }
-  void on_restart(const Site& site, const std::optional<Stored>& stored, Out& out);
+  void on_restart(const Site& site, const VoterState& stored, Out& out);
 
   // Leads to one of `granted`, `busy` and `no_majority`, possibly within this step. Throws UsageError if the
   // lease is not positive or exceeds the longest.
   void on(const Site& site, Ask ask, Out& out);
   void on(const Site& site, const Leave& leave, Out& out);
+  void on(const Site& site, const Relabel& relabel, Out& out);
   // Throws UsageError for a ticket that was never granted.
   void on(const Site& site, const Adopt& adopt, Out& out);
   void on(const Site& site, Stop stop, Out& out);
+  void on(const Site& site, Reseat reseat, Out& out);
+  void on(const Site& site, ForgetVotes forget, Out& out);
+  void on(const Site& site, const TakeOver& take, Out& out);
+  void on(const Site& site, FormAtOnce form, Out& out);
 
   // Throws BadMessage, and changes nothing, if no correct agent could have sent the message.
   template <class Kind>
@@ -64,7 +97,8 @@ class LeasedMajority {
   void on_timer(const Site& site, Out& out);
 
   [[nodiscard]] const Config& config() const { return config_; }
-  [[nodiscard]] Phase phase() const { return member_.phase(); }
+  [[nodiscard]] Phase phase() const { return member_.phase(config_); }
+  [[nodiscard]] const Member& member() const { return member_; }
   // The request that the last Ask made.
   [[nodiscard]] RequestId last_request() const { return {config_.run, requester_.serial()}; }
   // Null if the request is gone. Valid until the next step.
@@ -90,5 +124,8 @@ class LeasedMajority {
  public:
   TACET_FIELDS(config_, links_, requester_, member_);
 };
+
+// Whether a correct agent could have listed these.
+bool are_sound(const std::vector<StandingVote>& votes);
 
 }  // namespace tacet::lease

@@ -37,7 +37,9 @@ struct Resume {
 struct Release {
   ClaimId id = 0;
   bool confirm = false;
-  TACET_FIELDS(id, confirm);
+  // The command never started, so a minimum hold is given back.
+  bool unused = false;
+  TACET_FIELDS(id, confirm, unused);
 };
 
 // Asks for Waiting.
@@ -58,7 +60,8 @@ struct Granted {
 struct Extended {
   ClaimId id = 0;
   Time valid_until = 0;
-  TACET_FIELDS(id, valid_until);
+  std::vector<Receipt> receipts{};
+  TACET_FIELDS(id, valid_until, receipts);
 };
 
 enum class Ending : std::uint8_t { busy, no_majority, lost, refused, no_agent };
@@ -67,7 +70,9 @@ struct Ended {
   ClaimId id = 0;
   Ending ending = Ending::refused;
   std::string reason;
-  TACET_FIELDS(id, ending, reason);
+  // Somebody else may have the lock already.
+  bool lapsed = false;
+  TACET_FIELDS(id, ending, reason, lapsed);
 };
 
 struct Released {
@@ -84,5 +89,20 @@ struct Waiting {
 };
 
 using Reply = std::variant<Granted, Extended, Ended, Released, Waiting>;
+
+// `tacet init`, `tacet member add` or `tacet member remove`.
+struct Order {
+  enum class Verb : std::uint8_t { init, add, remove };
+  Verb verb = Verb::init;
+  std::string address;
+  TACET_FIELDS(verb, address);
+};
+
+struct Answer {
+  enum class Result : std::uint8_t { done, refused, timed_out };
+  Result result = Result::done;
+  std::string remark;
+  TACET_FIELDS(result, remark);
+};
 
 }  // namespace tacet::lease::local

@@ -8,61 +8,80 @@
 
 namespace tacet::lease {
 
-Member::Member(const Config& config, const Stored& stored, Time now) {
-  if (!config.is_member()) return;
+Member::Member(const Config& config, const VoterState& stored, Time now) {
+  if (!config.has_disk) return;
   durable_ = stored;
+  version_ = stored.version;
   phase_ = stored.joined ? Phase::recovering : Phase::joining;
   voter_.raise_floor(std::max(stored.ceiling, config.token_floor));
+  forget_votes(config, now);
+  stopped_in_order_ = stored.joined && stored.lease == 0 && config.guards->distrusts_disk();
 
-  const Span old_lease = config.guards->wait_after_restart(config, stored);
-  votes_stale_at_ = now + std::min(old_lease, config.vote_lifetime());
-  votes_expired_at_ = now + old_lease;
-  next_query_ = now;
-
+  // Nothing is known of the time that has passed on another clock.
+  const Span passed = stored.boot == config.boot ? std::max<Span>(now - stored.listed_at, 0) : 0;
   Out unheard;  // No link is up yet.
-  for (const StandingVote& vote : stored.votes) voter_.inherit({config, now, 0, unheard}, vote);
+  for (StandingVote vote : stored.votes) {
+    if (vote.kept) vote.remaining = std::max<Span>(vote.remaining - passed, 0);
+    voter_.inherit({config, now, 0, unheard}, vote);
+  }
+}
+
+void Member::forget_votes(const Config& config, Time now) {
+  if (phase_ == Phase::voting) phase_ = Phase::recovering;
+  const Span old_lease = config.guards->wait_after_restart(config, durable_);
+  waiting_since_ = next_query_ = now;
+  votes_stale_at_ = now + std::min(old_lease, config.vote_lifetime(durable_.window));
+  votes_expired_at_ = now + old_lease;
+  votes_stale_ = votes_expired_ = stopped_in_order_ = false;
 }
 
 void Member::on(const Context& context, Peer from, const RecoveryQuery& query) const {
+  const Config& config = context.config;
   // A wiped member must not pass for empty while a vote from before the wipe can still be used.
   if (!durable_.joined && (durable_.identity == 0 || !votes_stale_)) return;
   Report report{
       query.run, query.round, durable_.identity, durable_.joined, durable_.founders, voter_.highest(),
       false,     {}};
-  if (query.wants_votes && phase_ == Phase::voting) {
-    if (auto votes = voter_.standing_votes(context.now)) {
-      report.complete = true;
-      report.votes = std::move(*votes);
-    }
-  }
+  if (config.guards->distrusts_disk()) report.lease = voter_.longest_lease();
+  auto votes = query.wants_votes && knows_its_votes() && seated(config)
+                   ? voter_.standing_votes(context.now, max_vote_list_bytes)
+                   : std::nullopt;
+  report.complete = votes.has_value();
+  report.votes = votes ? std::move(*votes) : voter_.holds(context.now);
+  for (StandingVote& vote : report.votes) vote.above = 0;
   context.send(from, std::move(report));
 }
 
 void Member::on(const Context& context, Peer from, const Report& report) {
-  if (!querying() || report.run != context.config.run || report.round != round_) return;
-  if (phase_ == Phase::joining) {
-    learn_while_joining(context, from, report);
-  } else if (report.complete && (informed_by_ & only(from)) == 0) {
-    // Any majority with one of this member's old votes has a vote from one of those that report.
-    for (const StandingVote& vote : report.votes) voter_.inherit(context, vote);
-    informed_by_ |= only(from);
-    if (std::popcount(informed_by_) >= context.config.blocking()) start_voting();
+  const Config& config = context.config;
+  if (!querying() || report.run != config.run || report.round != round_) return;
+  if (phase_ == Phase::joining) return learn_while_joining(context, from, report);
+  if ((informed_by_ & only(from)) != 0) return;
+  if (config.guards->distrusts_disk()) {
+    voter_.raise_floor(report.highest);
+    votes_expired_at_ = std::max(votes_expired_at_, waiting_since_ + report.lease);
   }
+  for (const StandingVote& vote : report.votes) voter_.inherit(context, vote);
+  // Any majority with one of this member's old votes has a vote from one of those that report.
+  if (report.complete) informed_by_ |= only(from);
+  if (std::popcount(informed_by_) >= config.blocking()) start_voting();
 }
 
 void Member::link_up(const Context& context, Peer peer) {
-  if (phase_ == Phase::non_voting || phase_ == Phase::stopped) return;
+  if (!context.config.is_member() || phase_ == Phase::stopped) return;
   voter_.link_up(context, peer);
   if (peer >= context.config.members) return;
   context.send(peer, Hello{voter_.clock()});
   if (querying()) send_query(context, only(peer));
 }
 
-void Member::stored() {
+void Member::stored(const Context& context) {
   if (!writing_) return;
   durable_ = std::move(*writing_);
   writing_.reset();
   if (phase_ == Phase::joining && durable_.joined) start_voting();
+  if (durable_.joined) admitted_.reset();
+  if (!durable_.votes.empty()) voter_.end_write(context);
 }
 
 void Member::tick(const Context& context) {
@@ -84,30 +103,78 @@ void Member::tick(const Context& context) {
     return;
   }
   next_query_ = votes_stale_ ? context.now + context.config.resend : votes_stale_at_;
-  if (admitted_) next_query_ = never;
+  if (admitted_ && phase_ == Phase::joining) next_query_ = never;
 }
 
 void Member::advance(const Context& context) {
   if (phase_ == Phase::non_voting || phase_ == Phase::stopped) return;
-  if (phase_ == Phase::joining && querying()) form_if_all_empty(context);
-  const bool admit = phase_ == Phase::voting;
-  const bool renew = admit || (phase_ == Phase::recovering && votes_stale_);
-  voter_.set_permit(context, {renew, admit, durable_.ceiling, durable_.lease});
+  const Config& config = context.config;
+  if (phase_ == Phase::joining && !admitted_ && config.is_member() && config.version == 0)
+    form_if_all_empty(context);
+  const bool admit = seated(config) && phase_ == Phase::voting;
+  const bool renew = admit || (seated(config) && phase_ == Phase::recovering && votes_stale_);
+  voter_.set_permit(context, {.renew = renew,
+                              .admit = admit,
+                              .ceiling = durable_.ceiling,
+                              .lease = durable_.lease,
+                              .window = std::min(durable_.window, writing_ ? writing_->window : never),
+                              .name = (durable_.identity ^ config.boot) + (config.version << 8U)});
   write_if_needed(context);
 }
 
-std::optional<Stored> Member::stop(const Context& context) {
+std::optional<VoterState> Member::stop(const Context& context) {
   if (phase_ == Phase::non_voting) return std::nullopt;
-  const bool knows_its_votes = std::exchange(phase_, Phase::stopped) == Phase::voting;
+  auto votes = knows_its_votes() ? voter_.standing_votes(context.now, max_vote_list_bytes) : std::nullopt;
+  phase_ = Phase::stopped;
   voter_.set_permit(context, {});
-  auto votes = voter_.standing_votes(context.now);
-  if (!knows_its_votes || !votes) return std::nullopt;
-  return Stored{durable_.identity, true, durable_.founders, voter_.highest(), 0, std::move(*votes)};
+  if (!votes) return std::nullopt;
+  return VoterState{durable_.identity, true, durable_.founders, voter_.highest(),    0,
+                    std::move(*votes), 0,    version_,          context.config.boot, context.now};
+}
+
+void Member::reseat(const Context& context, bool founder) {
+  founder_ = founder;
+  empty_before_.clear();
+  if (phase_ == Phase::joining || phase_ == Phase::recovering) begin_query(context);
+}
+
+// A member that has moved on no longer votes, so its list is final.
+bool Member::can_hand_over(const Config& config) const {
+  return phase_ != Phase::stopped && knows_its_votes() && version_ + 1 >= config.version;
+}
+
+std::optional<Handover> Member::handover(const Config& config, Time now) const {
+  auto votes = can_hand_over(config) ? voter_.standing_votes(now, max_handover_bytes) : std::nullopt;
+  if (!votes) return std::nullopt;
+  return Handover{config.version, caught_up(config), voter_.highest(), std::move(*votes)};
+}
+
+void Member::take_over(const Context& context, const std::vector<Handover>& lists, std::size_t witnesses) {
+  voter_.take_over(context, lists, witnesses);
+  version_ = context.config.version;
+  if (phase_ != Phase::joining) return;
+  // An earlier run with this identity may have voted, and its disk been restored since.
+  phase_ = Phase::recovering;
+  durable_.identity == context.config.run ? start_voting() : begin_query(context);
+  admitted_.emplace();
+}
+
+Phase Member::phase(const Config& config) const {
+  if (phase_ == Phase::non_voting || phase_ == Phase::stopped || seated(config)) return phase_;
+  return durable_.joined && !config.is_member() ? Phase::non_voting : Phase::joining;
+}
+
+bool Member::seated(const Config& config) const {
+  return config.is_member() && durable_.version == config.version;
+}
+
+bool Member::may_form(const Config& config) const {
+  return votes_expired_ || config.forms_at_once || !config.guards->waits_when_empty();
 }
 
 Time Member::next_tick() const {
   const bool waits = (phase_ == Phase::joining || phase_ == Phase::recovering) && !votes_expired_;
-  return std::min({voter_.next_tick(), phase_ == Phase::stopped ? never : next_query_,
+  return std::min({voter_.next_tick(), phase_ == Phase::stopped ? never : std::min(next_query_, rewrite_at_),
                    waits ? votes_expired_at_ : never});
 }
 
@@ -123,6 +190,7 @@ void Member::begin_query(const Context& context) {
 }
 
 void Member::send_query(const Context& context, MemberSet to) const {
+  if (!context.config.is_member()) return;
   context.send_to_each(to & ~informed_by_ & ~only(context.config.self),
                        RecoveryQuery{context.config.run, round_, phase_ == Phase::recovering});
 }
@@ -131,10 +199,11 @@ void Member::learn_while_joining(const Context& context, Peer from, const Report
   const Config& config = context.config;
   empty_.at(from) = report.joined ? 0 : report.identity;
   voter_.raise_floor(report.highest);
-  if (!report.joined) return;
-  // If it was empty when the cluster was formed and is still, it has no votes to wait out.
+  for (const StandingVote& vote : report.votes) voter_.inherit(context, vote);
+  if (!report.joined || config.version != 0) return;
   if (report.founders.size() == config.members && report.founders[config.self] == durable_.identity) {
-    join(report.founders);
+    founder_ = true;
+    if (may_form(config)) join(report.founders);
   } else if (votes_expired_) {
     informed_by_ |= only(from);
     if (std::popcount(informed_by_) >= config.blocking()) join({});
@@ -142,9 +211,14 @@ void Member::learn_while_joining(const Context& context, Peer from, const Report
 }
 
 void Member::form_if_all_empty(const Context& context) {
-  empty_.at(context.config.self) = durable_.identity;
-  if (std::find(empty_.begin(), empty_.end(), 0) != empty_.end()) return;
-  if (empty_ == empty_before_ || context.config.members == 1) {
+  const Config& config = context.config;
+  if (durable_.identity == 0 || !may_form(config)) return;
+  if (founder_) return join({});
+  if (config.members == 1) return join({durable_.identity});
+  if (!votes_stale_) return;
+  empty_.at(config.self) = durable_.identity;
+  if (std::ranges::find(empty_, 0) != empty_.end()) return;
+  if (empty_ == empty_before_) {
     join(empty_);
   } else {
     empty_before_ = empty_;
@@ -161,8 +235,8 @@ void Member::start_voting() {
   phase_ = Phase::voting;
   next_query_ = never;
   // Nothing more depends on how it got here.
-  admitted_.reset();
-  votes_stale_at_ = votes_expired_at_ = 0;
+  waiting_since_ = votes_stale_at_ = votes_expired_at_ = 0;
+  founder_ = stopped_in_order_ = false;
   votes_stale_ = votes_expired_ = true;
   round_ = informed_by_ = 0;
   empty_.clear();
@@ -170,24 +244,38 @@ void Member::start_voting() {
 }
 
 void Member::write_if_needed(const Context& context) {
-  if (writing_) return;
   const Config& config = context.config;
+  if (context.now >= rewrite_at_ && writing_) rewrite_at_ = never;
+  if (writing_) return;
   if (durable_.identity == 0) {
     writing_.emplace().identity = config.run;
   } else if (durable_.joined || admitted_) {
     const Span usual = std::min(config.usual_lease, config.longest_lease);
     const Span lease = std::max({durable_.lease, usual, voter_.longest_lease()});
+    const Span window = std::max(votes_stale_ ? 0 : durable_.window, voter_.longest_window());
     // The next block is reserved while half of this one is left, so no grant waits for it.
     const bool tokens_last = voter_.highest() + config.token_block / 2 <= durable_.ceiling;
-    if (durable_.joined && lease == durable_.lease && tokens_last) return;
-    writing_ = Stored{durable_.identity,
-                      true,
-                      admitted_ ? *admitted_ : durable_.founders,
-                      std::max(durable_.ceiling, voter_.highest() + config.token_block),
-                      lease,
-                      {}};
+    const bool holds_last = !voter_.holds_changed() &&
+                            (durable_.votes.empty() || (rewrite_at_ != never && context.now < rewrite_at_));
+    if (durable_.joined && lease == durable_.lease && window <= durable_.window &&
+        version_ == durable_.version && tokens_last && holds_last)
+      return;
+    writing_ = VoterState{.identity = durable_.identity,
+                          .joined = true,
+                          .founders = admitted_.value_or(durable_.founders),
+                          .ceiling = std::max(durable_.ceiling, voter_.highest() + config.token_block),
+                          .lease = lease,
+                          .votes = voter_.begin_write(context.now),
+                          .window = window,
+                          .version = version_};
+    rewrite_at_ = never;
+    if (!writing_->votes.empty()) {
+      writing_->boot = config.boot;
+      writing_->listed_at = context.now;
+      rewrite_at_ = context.now + (6 * usual);
+    }
   }
-  if (writing_) context.out.stored = writing_;
+  if (writing_) context.out.voter_state = writing_;
 }
 
 }  // namespace tacet::lease

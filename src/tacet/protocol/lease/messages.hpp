@@ -12,12 +12,12 @@
 
 #include "tacet/base/fields.hpp"
 #include "tacet/machine/machine.hpp"
-#include "tacet/protocol/lease/types.hpp"
+#include "tacet/protocol/lease/membership.hpp"
 
 namespace tacet::lease {
 
 // Agents whose versions differ must not talk. Raise it when a message changes shape or meaning.
-inline constexpr std::uint32_t wire_version = 1;
+inline constexpr std::uint32_t wire_version = 2;
 
 // The epoch of a request that has entered. It never yields again.
 inline constexpr std::uint32_t held_epoch = std::numeric_limits<std::uint32_t>::max();
@@ -53,8 +53,27 @@ struct Request {
   // On the sender's clock. Voters only echo it.
   Time sent = 0;
   std::string who;
-  TACET_FIELDS(name, place, mode, intent, epoch, token, lease, keep, sent, who);
+  // If not 0, it replaces Config::longest_round_trip.
+  Span window = 0;
+  std::vector<Receipt> receipts{};
+  TACET_FIELDS(name, place, mode, intent, epoch, token, lease, keep, sent, who, window, receipts);
 };
+
+// What a voter knows of rivals that may have entered after a holder.
+enum class Standing : std::uint8_t {
+  // None can have, with its vote. Only such a vote renews.
+  sure,
+  // One has its vote, and has yet to give that back.
+  contested,
+  // It cannot tell.
+  doubtful,
+  // It cannot tell, and the receipt that it was shown has run out.
+  lapsed,
+  // One has.
+  followed,
+};
+
+std::string_view to_text(Standing standing);
 
 // A promise to vote for no conflicting request for one lease from the request's receipt.
 struct Vote {
@@ -66,7 +85,16 @@ struct Vote {
   // holders, and the voter will not forget it.
   Token above = 0;
   Token upto = 0;
-  TACET_FIELDS(id, epoch, sent, above, upto);
+  Standing standing = Standing::sure;
+  // For a Receipt.
+  std::uint64_t voter = 0;
+  Time until = 0;
+  // How long the request was at the voter.
+  Span delay = 0;
+  // The minimum hold is on the voter's disk.
+  bool kept = false;
+  std::uint64_t version = 0;
+  TACET_FIELDS(id, epoch, sent, above, upto, standing, voter, until, delay, kept, version);
 };
 
 // The voter is there and able to vote, but not for this request now.
@@ -129,16 +157,43 @@ struct Report {
   bool joined = false;
   std::vector<std::uint64_t> founders;
   Token highest = 0;
-  // Set if `votes` lists every vote of the sender that stands, those of its earlier runs too.
+  // Set if `votes` lists every vote of the sender that stands, those of its earlier runs too. Otherwise it
+  // lists the minimum holds.
   bool complete = false;
   std::vector<StandingVote> votes;
-  TACET_FIELDS(run, round, identity, joined, founders, highest, complete, votes);
+  // The longest that the sender has been asked for.
+  Span lease = 0;
+  TACET_FIELDS(run, round, identity, joined, founders, highest, complete, votes, lease);
 };
 
-using Message = std::variant<Request, Vote, Queued, Inquire, Release, Hello, RecoveryQuery, Report>;
+// The votes that stood when the membership changed, for a member that has yet to learn them.
+struct Handover {
+  static constexpr std::string_view kind = "handover";
+  std::uint64_t version = 0;
+  // The sender has learned them itself, and so lists all. Otherwise it lists its own.
+  bool merged = false;
+  Token highest = 0;
+  std::vector<StandingVote> votes;
+  TACET_FIELDS(version, merged, highest, votes);
+};
 
-// A `Report` or a `Stored` lists votes only if they encode to less than this many bytes.
-inline constexpr std::size_t max_vote_list_bytes = std::size_t{512} * 1024;
+// These leave out the last fields where they have their defaults.
+std::string to_text(const Request& request);
+std::string to_text(const Vote& vote);
+std::string to_text(const Report& report);
+
+// Node takes the last four, and passes on the rest.
+using Message = std::variant<Request, Vote, Queued, Inquire, Release, Hello, RecoveryQuery, Report, Handover,
+                             Greeting, Proposal, Promise>;
+
+template <class Kind, class... Kinds>
+constexpr bool is_one_of = (std::is_same_v<Kind, Kinds> || ...);
+
+// The most bytes that a list of votes may take: all of them in a Report or on the disk; the minimum holds
+// alone; and all of them in a Handover.
+inline constexpr std::size_t max_vote_list_bytes = std::size_t{512} << 10U;
+inline constexpr std::size_t max_hold_list_bytes = std::size_t{3} << 20U;
+inline constexpr std::size_t max_handover_bytes = std::size_t{28} << 20U;
 
 enum class Outcome : std::uint8_t {
   // The client may enter, and stay until `valid_until`.
@@ -149,7 +204,8 @@ enum class Outcome : std::uint8_t {
   busy,
   // The wait is over and no majority answered. The request is gone.
   no_majority,
-  // `valid_until` has passed. Give `Leave` once the client has stopped.
+  // `valid_until` has passed, or a rival may have entered while this clock stood still. Give `Leave` once the
+  // client has stopped.
   lost,
 };
 
@@ -165,6 +221,8 @@ struct Notice {
 // no other is asked for until on_stored().
 struct Out : tacet::Out<Message, lease::Stored> {
   std::vector<Notice> notices;
+  // For Node to store.
+  std::optional<VoterState> voter_state;
 
   [[nodiscard]] bool any() const { return !notices.empty(); }
   void clear() {

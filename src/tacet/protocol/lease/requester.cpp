@@ -32,6 +32,7 @@ void Requester::acquire(const Context& context, Ask&& ask) {
   request.ticket.lease = ask.lease;
   request.ticket.who = std::move(ask.who);
   request.attempt = ask.wait == 0;
+  request.window = window_;
   Waiter& waiter = *request.waiter();
   waiter.hold_at_least = ask.hold_at_least;
   waiter.last_round = request.attempt;
@@ -64,10 +65,11 @@ void Requester::adopt(const Context& context, const Ticket& ticket) {
   }
 }
 
-void Requester::release(const Context& context, RequestId id) {
+void Requester::release(const Context& context, RequestId id, bool unused) {
   Pending* request = find(id);
   if (request == nullptr) return;
-  if (Holder* holder = request->holder(); holder != nullptr && context.now < request->ticket.hold_until) {
+  Holder* holder = request->holder();
+  if (holder != nullptr && !holder->recording && !unused && context.now < request->ticket.hold_until) {
     holder->released = true;
     schedule(context, *request);
   } else {
@@ -75,22 +77,34 @@ void Requester::release(const Context& context, RequestId id) {
   }
 }
 
+void Requester::relabel(const Context& context, RequestId id, std::string_view who) {
+  Pending* request = find(id);
+  if (request == nullptr) return;
+  request->ticket.who = who;
+  if (!request->is_lost()) send(context, *request);
+}
+
 void Requester::withdraw_waiters(const Context& context) {
   for (auto next = requests_.begin(); next != requests_.end();) {
     Pending& request = (next++)->second;
-    if (request.waiter() != nullptr) finish(context, request);
+    if (request.waiter() != nullptr || request.holder()->recording) finish(context, request);
   }
 }
 
 void Requester::on(const Context& context, Peer from, const Vote& vote) {
   observe(0, vote.upto);
   Pending* request = find(vote.id);
-  if (request == nullptr || vote.epoch != request->epoch() || vote.sent > context.now) return;
+  if (request == nullptr || vote.sent > context.now || vote.version != context.config.version) return;
   Waiter* waiter = request->waiter();
-  if (waiter != nullptr ? waiter->probing : request->is_lost()) return;
-  Votes::Ballot& ballot = request->votes.ballots.at(from);
-  if (vote.sent < ballot.sent) return;
-  ballot = {vote.sent, vote.above, vote.upto};
+  if (waiter != nullptr ? waiter->probing || vote.epoch != waiter->epoch : request->is_lost()) return;
+  if (waiter == nullptr && !hear_standing(context, *request, from, vote)) return schedule(context, *request);
+  Votes::Latest& latest = request->votes.latest.at(from);
+  if (vote.sent < latest.sent) return;
+  if (widen_window(context, *request, from, vote)) {
+    if (waiter != nullptr) note_answer(context, request->round, *waiter, from, vote.sent);
+    return schedule(context, *request);
+  }
+  latest = {vote.sent, vote.above, vote.upto, vote.voter, vote.until};
   request->votes.from |= only(from);
 
   if (waiter != nullptr) {
@@ -156,6 +170,15 @@ void Requester::link_up(const Context& context) {
   }
 }
 
+void Requester::reseat() {
+  for (auto& [id, request] : requests_) {
+    request.votes = {};
+    request.round.answered = 0;
+    if (Waiter* waiter = request.waiter()) waiter->silent = waiter->refused = waiter->held = 0;
+    if (Holder* holder = request.holder()) holder->recorded = holder->doubters = 0;
+  }
+}
+
 void Requester::tick(const Context& context) {
   if (context.now < next_tick()) return;
   std::vector<RequestId> due;
@@ -196,7 +219,10 @@ WaitView Requester::waiting(const Config& config, MemberSet links, RequestId id)
 }
 
 void Requester::send(const Context& context, Pending& request, bool quietly) {
-  const Ticket& ticket = request.ticket;
+  Ticket& ticket = request.ticket;
+  const Span length = context.config.shortened(ticket.lease);
+  std::erase_if(ticket.receipts,
+                [&](const Receipt& receipt) { return receipt.sent + length <= context.now; });
   const Waiter* waiter = request.waiter();
   Intent intent = quietly && waiter != nullptr && !waiter->last_round ? Intent::wait_quietly : Intent::wait;
   if (request.attempt) intent = Intent::attempt;
@@ -206,7 +232,7 @@ void Requester::send(const Context& context, Pending& request, bool quietly) {
   request.round.last_sent = context.now;
   context.send_to_each(context.config.everyone(),
                        Request{ticket.name, ticket.place, ticket.mode, intent, request.epoch(), token,
-                               ticket.lease, keep, context.now, ticket.who});
+                               ticket.lease, keep, context.now, ticket.who, request.window, ticket.receipts});
 }
 
 void Requester::disown_votes(Pending& request, Waiter& waiter) {
@@ -216,7 +242,7 @@ void Requester::disown_votes(Pending& request, Waiter& waiter) {
 }
 
 MemberSet Requester::fresh_votes(const Context& context, const Pending& request) {
-  Span window = context.config.longest_round_trip;
+  Span window = std::max(context.config.longest_round_trip, request.window);
   // Nobody enters with less than half of its lease left.
   if (std::holds_alternative<Waiter>(request.stage)) window = std::min(window, request.ticket.lease / 2);
   return context.config.guards->fresh(request.votes, context.now - window);
@@ -224,7 +250,27 @@ MemberSet Requester::fresh_votes(const Context& context, const Pending& request)
 
 Time Requester::lease_end(const Context& context, const Pending& request, MemberSet votes) {
   const Time start = context.config.guards->lease_start(context, request.votes, votes);
-  return start + request.ticket.lease - context.config.drift_over(request.ticket.lease);
+  return start + context.config.shortened(request.ticket.lease);
+}
+
+// On a slow network the window grows, and the voters first write it to their disks. True if the vote was
+// given for a narrower one, and so does not count.
+bool Requester::widen_window(const Context& context, Pending& request, Peer from, const Vote& vote) {
+  const Config& config = context.config;
+  if (vote.sent < request.window_since) return true;
+  if (from == config.self) return false;
+  const Span round_trip = context.now - vote.sent - vote.delay;
+  if (round_trip < config.longest_round_trip / 2) window_ = 0;
+  const Span window = std::max(config.longest_round_trip, request.window);
+  if (round_trip <= window) return false;
+  const Span wider = std::min({2 * round_trip, 4 * window, request.ticket.lease / 2});
+  const bool answered = request.holder() != nullptr && is_majority(config, request.round.answered);
+  if (wider <= window || answered) return false;
+  window_ = request.window = wider;
+  request.window_since = context.now;
+  request.votes = {};
+  send(context, request);
+  return true;
 }
 
 void Requester::note_answer(const Context& context, Round& round, Waiter& waiter, Peer from, Time sent) {
@@ -235,30 +281,6 @@ void Requester::note_answer(const Context& context, Round& round, Waiter& waiter
       is_majority(context.config, round.answered)) {
     waiter.heard_at = context.now;
   }
-}
-
-void Requester::extend(const Context& context, Pending& request, Holder& holder) {
-  Ticket& ticket = request.ticket;
-  // Voters renew anyone who claims to hold, which is safe only because a lapse is final.
-  if (context.now >= ticket.valid_until) {
-    lose(context, ticket, holder);
-    return;
-  }
-  const MemberSet votes = fresh_votes(context, request);
-  if (!is_majority(context.config, votes)) return;
-  const Time end = lease_end(context, request, votes);
-  const Span length = ticket.lease - context.config.drift_over(ticket.lease);
-  if (end >= request.round.began + length) request.round.answered = votes;
-  if (end <= ticket.valid_until) return;
-  ticket.valid_until = end;
-  if (!holder.released)
-    context.out.notices.push_back({Outcome::extended, ticket.place.id, ticket.token, end});
-}
-
-void Requester::lose(const Context& context, const Ticket& ticket, Holder& holder) {
-  holder.lost = true;
-  if (holder.released) return;
-  context.out.notices.push_back({Outcome::lost, ticket.place.id, ticket.token, ticket.valid_until});
 }
 
 void Requester::begin_round(const Context& context, Pending& request, bool quietly) {
@@ -289,35 +311,35 @@ void Requester::try_to_enter(const Context& context, Pending& request, Waiter& w
   }
 }
 
-void Requester::enter(const Context& context, Pending& request, const Guards::Entry& entry) {
-  const Span hold = request.waiter()->hold_at_least;
-  const bool tells_voters = request.waiter()->watched || hold > 0;
-  Ticket& ticket = request.ticket;
-  ticket.token = entry.token;
-  ticket.valid_until = lease_end(context, request, entry.voters);
-  ticket.hold_until = hold > 0 ? context.now + hold : 0;
-  request.stage = Holder{};
-  request.votes = {};
-  request.round.answered = entry.voters;
-  observe(0, entry.token);
-  context.out.notices.push_back({Outcome::granted, ticket.place.id, entry.token, ticket.valid_until});
-  if (tells_voters) begin_round(context, request);
+// Rivals for a free lock need several round trips to settle which of them enters.
+Span Requester::silence_for_busy(const Config& config, const Round& round, const Waiter& waiter) {
+  const Span round_trip = config.guards->allows_for_slowness() ? waiter.heard_at - round.began : 0;
+  return std::max(config.patience / 2, 6 * round_trip);
+}
+
+// A client waits only so long for the answer, however slow the network is.
+Time Requester::give_up_at(const Config& config, const Round& round, const Waiter& waiter) {
+  if (waiter.heard_at == never) return round.began + config.patience;
+  const Time slow = std::min(waiter.heard_at + silence_for_busy(config, round, waiter),
+                             round.began + (config.patience * 9 / 4));
+  return std::max(waiter.heard_at + config.patience, slow);
 }
 
 bool Requester::give_up_if_decided(const Context& context, Pending& request, const Waiter& waiter) {
   if (!waiter.last_round) return false;
   const Config& config = context.config;
-  const bool heard = waiter.heard_at != never;
-  const Span waited = context.now - (heard ? waiter.heard_at : request.round.began);
-  // An attempt leaves only for a proven holder, or rivals for a free lock could all leave.
-  const MemberSet against = request.attempt ? waiter.held : waiter.refused;
-  const MemberSet out_of_reach = against | (config.everyone() & ~context.links);
-  const bool beaten = against != 0 && std::popcount(out_of_reach) >= config.blocking();
-  // A holder that is frozen or dead proves nothing, yet has the lock until its lease ends.
-  const bool blocked = waiter.refused != 0 && waited >= config.patience / 2;
-
-  const bool busy = heard && (beaten || blocked);
-  if (!busy && waited < config.patience) return false;
+  bool busy = false;
+  if (waiter.heard_at != never) {
+    const Span silence = silence_for_busy(config, request.round, waiter);
+    // An attempt leaves only for a proven holder, or rivals for a free lock could all leave. So does any
+    // request on a slow network.
+    const MemberSet against = request.attempt || silence > config.patience / 2 ? waiter.held : waiter.refused;
+    const MemberSet out_of_reach = against | (config.everyone() & ~context.links);
+    const bool beaten = against != 0 && std::popcount(out_of_reach) >= config.blocking();
+    // A holder that is frozen or dead proves nothing, yet has the lock until its lease ends.
+    busy = beaten || (waiter.refused != 0 && context.now - waiter.heard_at >= silence);
+  }
+  if (!busy && context.now < give_up_at(config, request.round, waiter)) return false;
   context.out.notices.push_back({busy ? Outcome::busy : Outcome::no_majority, request.ticket.place.id});
   finish(context, request);
   return true;
@@ -331,19 +353,6 @@ void Requester::on_timer(const Context& context, Pending& request, Waiter& waite
     repeat(context, request, waiter);
     schedule(context, request);
   }
-}
-
-void Requester::on_timer(const Context& context, Pending& request, Holder& holder) {
-  if (holder.released && context.now >= request.ticket.hold_until) {
-    finish(context, request);
-    return;
-  }
-  if (!holder.lost && context.now >= request.ticket.valid_until) lose(context, request.ticket, holder);
-  if (!holder.lost) {
-    is_majority(context.config, request.round.answered) ? begin_round(context, request)
-                                                        : send(context, request);
-  }
-  schedule(context, request);
 }
 
 void Requester::repeat(const Context& context, Pending& request, Waiter& waiter) {
@@ -377,17 +386,19 @@ Time Requester::next_duty(const Context& context, const Pending& request) {
   const Time send_at = is_majority(config, round.answered) ? round.began + period : repeat_at;
 
   if (const auto* holder = std::get_if<Holder>(&request.stage)) {
-    const Time hold_ends = holder->released ? ticket.hold_until : never;
-    return holder->lost ? hold_ends : std::min({send_at, ticket.valid_until, hold_ends});
+    // Until every voter is sure of it, the death of one that is could cost it the lock.
+    const bool unsettled = holder->recording || !holder->unproven.empty();
+    return next_duty(request, *holder, unsettled ? std::min(send_at, repeat_at) : send_at);
   }
   const auto& waiter = std::get<Waiter>(request.stage);
   if (!waiter.last_round) {
     const bool should_enter = is_majority(config, request.votes.from);
     return std::min(should_enter ? repeat_at : send_at, waiter.wait_until);
   }
-  if (waiter.heard_at == never) return std::min(repeat_at, round.began + config.patience);
-  const Time blocked_at = waiter.heard_at + config.patience / 2;
-  return std::min(repeat_at, blocked_at > context.now ? blocked_at : waiter.heard_at + config.patience);
+  const Time blocked_at =
+      waiter.heard_at == never ? never : waiter.heard_at + silence_for_busy(config, round, waiter);
+  return std::min(
+      {repeat_at, blocked_at > context.now ? blocked_at : never, give_up_at(config, round, waiter)});
 }
 
 void Requester::schedule(const Context& context, Pending& request) {

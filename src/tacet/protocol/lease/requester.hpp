@@ -41,23 +41,41 @@ struct Waiter {
 
 // One that has entered.
 struct Holder {
+  // A receipt from a voter that was in doubt. It is good once a majority has renewed a request sent after
+  // `heard`, since no rival had entered by then.
+  struct Unproven {
+    Receipt receipt;
+    Time heard = 0;
+    TACET_FIELDS(receipt, heard);
+  };
+
   // The client has left, and only `hold_until` keeps the request.
   bool released = false;
   // Its lease has lapsed, which is final.
   bool lost = false;
-  TACET_FIELDS(released, lost);
+  // Until this time, the grant waits for a majority to have the minimum hold on their disks.
+  std::optional<Time> recording{};
+  MemberSet recorded = 0;
+  // The epoch in which it entered, whose votes may still arrive.
+  std::uint32_t entered_in = 0;
+  std::vector<Unproven> unproven{};
+  // Those whose doubt only a renewal can end.
+  MemberSet doubters = 0;
+  TACET_FIELDS(released, lost, recording, recorded, entered_in, unproven, doubters);
 };
 
 // The half of an agent that collects votes for its clients.
 //
 // One rule governs both entry and renewal: a majority counts only if each of its votes answers a
-// request sent within the longest round trip, and the lease runs from the earliest of those
+// request sent within a short window, and the lease runs from the earliest of those
 // sendings. So a vote is harmless soon after it is sent, which is what lets voters recover quickly.
 class Requester {
  public:
   void acquire(const Context& context, Ask&& ask);
   void adopt(const Context& context, const Ticket& ticket);
-  void release(const Context& context, RequestId id);
+  // With `unused`, a minimum hold ends too.
+  void release(const Context& context, RequestId id, bool unused);
+  void relabel(const Context& context, RequestId id, std::string_view who);
   void withdraw_waiters(const Context& context);
 
   void on(const Context& context, Peer from, const Vote& vote);
@@ -66,6 +84,8 @@ class Requester {
   // Later requests get a higher stamp, and propose a higher token, than these.
   void observe(std::uint64_t stamp, Token token);
   void link_up(const Context& context);
+  // The seats are numbered anew, and no earlier vote counts.
+  void reseat();
   void tick(const Context& context);
 
   // The number of requests made in this run.
@@ -91,9 +111,12 @@ class Requester {
     bool attempt = false;
     Round round;
     Votes votes;
+    // Request::window, of the requests sent since that time.
+    Span window = 0;
+    Time window_since = 0;
     Time due = never;
     std::variant<Waiter, Holder> stage;
-    TACET_FIELDS(ticket, attempt, round, votes, due, stage);
+    TACET_FIELDS(ticket, attempt, round, votes, window, window_since, due, stage);
 
     // Null in the other stage.
     Waiter* waiter() { return std::get_if<Waiter>(&stage); }
@@ -108,16 +131,25 @@ class Requester {
   static Time lease_end(const Context& context, const Pending& request, MemberSet votes);
   static void note_answer(const Context& context, Round& round, Waiter& waiter, Peer from, Time sent);
   static Time next_duty(const Context& context, const Pending& request);
+  static Span silence_for_busy(const Config& config, const Round& round, const Waiter& waiter);
+  static Time give_up_at(const Config& config, const Round& round, const Waiter& waiter);
+
+  // requester_holding.cpp
+  static void take_receipt(const Context& context, Pending& request, const Receipt& receipt, bool sure);
+  static bool hear_standing(const Context& context, Pending& request, Peer from, const Vote& vote);
+  static void tell_granted(const Context& context, const Ticket& ticket);
+  static Time next_duty(const Pending& request, const Holder& holder, Time send_at);
   static void extend(const Context& context, Pending& request, Holder& holder);
   static void lose(const Context& context, const Ticket& ticket, Holder& holder);
+  void enter(const Context& context, Pending& request, const Guards::Entry& entry);
+  void on_timer(const Context& context, Pending& request, Holder& holder);
 
   void begin_round(const Context& context, Pending& request, bool quietly = false);
   void join_queues(const Context& context, Pending& request, Waiter& waiter);
   void try_to_enter(const Context& context, Pending& request, Waiter& waiter);
-  void enter(const Context& context, Pending& request, const Guards::Entry& entry);
+  bool widen_window(const Context& context, Pending& request, Peer from, const Vote& vote);
   bool give_up_if_decided(const Context& context, Pending& request, const Waiter& waiter);
   void on_timer(const Context& context, Pending& request, Waiter& waiter);
-  void on_timer(const Context& context, Pending& request, Holder& holder);
   void repeat(const Context& context, Pending& request, Waiter& waiter);
   void schedule(const Context& context, Pending& request);
   void finish(const Context& context, const Pending& request);
@@ -130,13 +162,15 @@ class Requester {
   std::uint64_t serial_ = 0;
   std::uint64_t clock_ = 0;
   Token highest_ = 0;
+  // The window that new requests begin with.
+  Span window_ = 0;
   // Each request's `due`, in order.
   std::set<std::pair<Time, RequestId>> timers_;
   // Timers are served in batches, so that their messages share packets.
   Time resting_until_ = 0;
 
  public:
-  TACET_FIELDS(requests_, adopted_, serial_, clock_, highest_, timers_, resting_until_);
+  TACET_FIELDS(requests_, adopted_, serial_, clock_, highest_, window_, timers_, resting_until_);
 };
 
 }  // namespace tacet::lease

@@ -14,8 +14,8 @@
 
 namespace tacet::lease {
 
-// Nanoseconds on this host's own clock, which must never step back and must run during suspend
-// (CLOCK_BOOTTIME). Readings of different hosts are never compared.
+// Nanoseconds on this host's own clock, which must not step back (CLOCK_BOOTTIME). It may stop, as a paused
+// machine's does. Readings of different hosts are never compared.
 using Time = std::int64_t;
 // A length of time in nanoseconds.
 using Span = std::int64_t;
@@ -37,10 +37,10 @@ constexpr Ticks ticks_until(Time due, Time now) { return due > now ? static_cast
 inline constexpr Span shortest_lease = 100 * millisecond;
 
 // A lease outlasts several failed renewals.
-inline constexpr Span renewals_per_lease = 5;
+inline constexpr Span renewals_per_lease = 6;
 
-// The far end of a link. Members are 0 to `members - 1` everywhere. A non-voting agent has
-// any higher number, which is private to each member and may be reused once the link is down.
+// Another agent, to the voter and the requester. Members are 0 to `members - 1` everywhere. A non-voting
+// agent has any higher number, which is private to each member and may be reused once the link is down.
 using Peer = std::uint32_t;
 inline constexpr Peer nobody = std::numeric_limits<Peer>::max();
 inline constexpr std::uint32_t max_members = 9;
@@ -84,17 +84,27 @@ struct Config {
   // This member's index, or any number from `members` up for a non-voting agent.
   Peer self = 0;
   std::uint32_t members = 1;
+  // Of the membership that those two come from.
+  std::uint64_t version = 0;
+  // Whether it has a disk, and so may be or become a member.
+  bool has_disk = true;
+  // Whether members that are all empty may take it that no earlier holder still runs.
+  bool forms_at_once = false;
+  // Names this host's clock, which keeps counting from one run to the next for as long as this is the same.
+  std::uint64_t boot = 0;
   // Names this run of this agent. Never 0, and never used twice in a cluster: draw it at random.
   std::uint64_t run = 1;
 
-  // All agents of a cluster must agree on `members` and on the next three.
+  // All agents of a cluster must agree on the next three.
 
-  // No request may ask for more. A wiped member waits this long.
+  // No request may ask for more. Members that are all empty wait this long, and so does a vacant seat.
   Span longest_lease = 60 * second;
-  // A vote counts only if it arrives within this time of the request that it answers.
+  // A vote counts only if it arrives within a window of the request that it answers. This is the window,
+  // until a request finds it too short.
   Span longest_round_trip = 500 * millisecond;
-  // How much faster one host's clock may run than another's, in parts per million.
-  std::int64_t drift_ppm = 10'000;
+  // How much faster one host's clock may run than another's, in parts per million. By default chrony slews by
+  // up to a twelfth either way.
+  std::int64_t drift_ppm = 182'000;
 
   // No client may ask for less.
   Span shortest_lease = lease::shortest_lease;
@@ -106,25 +116,30 @@ struct Config {
   Span patience = 2 * second;
   // Timers are served at most this often, which bounds their cost when there are many requests.
   Span timer_step = 5 * millisecond;
-  // Tokens reserved by one write to the disk.
-  Token token_block = Token{1} << 20U;
-  // Every token exceeds this. It carries the order over when a cluster is formed again.
+  // Tokens reserved by one write to the disk. They are fewer than the microseconds of a restart, so that
+  // crashes cannot carry tokens ahead of the wall clock.
+  Token token_block = Token{1} << 18U;
+  // Every token exceeds this. It carries the order over a restored disk, and the loss of every member.
   Token token_floor = 0;
   const Guards* guards = &usual_guards();
   // The rest is the same for every run.
-  TACET_FIELDS(run);
+  TACET_FIELDS(self, members, version, forms_at_once, run);
 
   [[nodiscard]] constexpr bool is_member() const { return self < members; }
   [[nodiscard]] constexpr int majority() const { return static_cast<int>(members / 2) + 1; }
   // The size of the smallest set that meets every majority.
   [[nodiscard]] constexpr int blocking() const { return static_cast<int>((members + 1) / 2); }
   [[nodiscard]] constexpr MemberSet everyone() const { return (MemberSet{1} << members) - 1; }
-  [[nodiscard]] constexpr Span drift_over(Span span) const {
-    return ((span + 999) / 1000 * drift_ppm + 999) / 1000;
+  // What passes on the slowest clock while `span` passes on the fastest.
+  [[nodiscard]] constexpr Span shortened(Span span) const {
+    constexpr Span million = 1'000'000;
+    const Span rate = million + drift_ppm;
+    return (span / rate * million) + (span % rate * million / rate);
   }
   // After this time on a voter's clock, a vote that it sent is too old to count anywhere.
-  [[nodiscard]] constexpr Span vote_lifetime() const {
-    return longest_round_trip + drift_over(longest_round_trip) + 1;
+  [[nodiscard]] constexpr Span vote_lifetime(Span window = 0) const {
+    const Span longest = window > longest_round_trip ? window : longest_round_trip;
+    return longest + (((longest + 999) / 1000 * drift_ppm + 999) / 1000) + 1;
   }
 };
 
@@ -144,6 +159,17 @@ struct Ask {
   std::uint64_t stamp = 0;
 };
 
+// A voter's word that it lets no rival in before `until` on its own clock. Shown to a later run of that
+// voter, it proves that none has entered meanwhile.
+struct Receipt {
+  // Names the voter, its clock and the membership.
+  std::uint64_t voter = 0;
+  Time until = 0;
+  // When the request that it answers was sent, on the holder's clock.
+  Time sent = 0;
+  TACET_FIELDS(voter, until, sent);
+};
+
 // All that a holder needs to keep its lock when its agent restarts.
 struct Ticket {
   std::string name;
@@ -156,7 +182,8 @@ struct Ticket {
   // No conflicting request enters before this time.
   Time valid_until = 0;
   Time hold_until = 0;
-  TACET_FIELDS(name, place, mode, lease, who, token, valid_until, hold_until);
+  std::vector<Receipt> receipts{};
+  TACET_FIELDS(name, place, mode, lease, who, token, valid_until, hold_until, receipts);
 };
 
 // A vote that stands, as one run of a member hands it to another.
@@ -168,11 +195,18 @@ struct StandingVote {
   Token token = 0;
   Span lease = 0;
   Span remaining = 0;
-  TACET_FIELDS(name, place, mode, epoch, token, lease, remaining);
+  // It is a minimum hold, and belongs on the disk.
+  bool kept = false;
+  Span window = 0;
+  // In a handover: no rival that had this vote can have used a higher token.
+  Token above = 0;
+  TACET_FIELDS(name, place, mode, epoch, token, lease, remaining, kept, window, above);
 };
 
-// What a member keeps on disk. The default value stands for an empty state directory.
-struct Stored {
+std::string to_text(const StandingVote& vote);
+
+// What a member keeps on disk of its voting. The default value stands for an empty state directory.
+struct VoterState {
   // The run that found the directory empty. It changes only when the state is wiped.
   std::uint64_t identity = 0;
   // Whether this member may have voted since it got its identity.
@@ -181,22 +215,31 @@ struct Stored {
   std::vector<std::uint64_t> founders;
   // This member has vouched for no token above this.
   Token ceiling = 0;
-  // No vote that is missing from `votes` has a longer lease.
+  // No vote that is missing from `votes` has a longer lease. It is 0 after an orderly stop.
   Span lease = 0;
-  // The votes that stood at an orderly stop.
+  // The minimum holds and, after an orderly stop, every vote that stood.
   std::vector<StandingVote> votes;
-  TACET_FIELDS(identity, joined, founders, ceiling, lease, votes);
+  // No vote was given with a longer window.
+  Span window = 0;
+  // The latest membership in which it has learned the votes of those before.
+  std::uint64_t version = 0;
+  // When `votes` was listed, and on which clock.
+  std::uint64_t boot = 0;
+  Time listed_at = 0;
+  TACET_FIELDS(identity, joined, founders, ceiling, lease, votes, window, version, boot, listed_at);
 };
 
 enum class Phase : std::uint8_t {
   // Not a member.
   non_voting,
-  // Has no state: waits for all members to be empty, or to learn from those that are not.
+  // Waits for all members to be empty, or for a seat, or for the votes of the membership before.
   joining,
   // Has restarted: renews holders, but lets nobody in until its old votes are known or expired.
   recovering,
   voting,
   stopped,
+  // Another process has its seat.
+  refused,
 };
 
 std::string_view to_text(Phase phase);

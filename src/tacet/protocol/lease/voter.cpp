@@ -5,6 +5,8 @@
 #include <iterator>
 #include <utility>
 
+#include "tacet/protocol/lease/guards.hpp"
+
 namespace tacet::lease {
 
 void Voter::on(const Context& context, Peer from, const Request& request) {
@@ -30,16 +32,22 @@ void Voter::on(const Context& context, Peer from, const Request& request) {
   claim.epoch = request.epoch;
   claim.token = has_vote ? std::max(claim.token, request.token) : request.token;
   claim.lease = request.lease;
+  claim.window = std::max(claim.window, request.window);
   claim.sent = std::max(claim.sent, request.sent);
+  claim.heard = context.now;
   claim.attempt = request.intent == Intent::attempt;
   claim.inquired = false;
   claim.who = request.who;
   keep_until(claim, context.now + std::max(request.lease, request.keep));
   longest_lease_ = std::max(longest_lease_, request.lease);
+  longest_window_ = std::max(longest_window_, request.window);
   highest_ = std::max(highest_, request.token);
 
   if (claim.holding() && !has_vote) at = grant(lock, at);
-  if (at->second.holding()) tell_attempts(context, lock, at->second);
+  if (at->second.holding()) {
+    hear_holder(context, request, at->second, has_vote);
+    tell_attempts(context, lock, at->second);
+  }
   if (has_vote || at->second.holding()) confirm(context, entry, *at);
   settle(context, entry);
   if (request.intent == Intent::wait_quietly) return;
@@ -137,31 +145,22 @@ void Voter::inherit(const Context& context, const StandingVote& vote) {
     at = grant(lock, at);
   }
   Claim& claim = at->second;
+  // What a holder entered with may be less than what it was offered.
+  const bool exact = context.config.guards->doubts_holders();
+  if (!exact || !claim.holding()) claim.token = std::max(claim.token, vote.token);
+  if (exact && vote.epoch == held_epoch) claim.token = vote.token;
   claim.epoch = std::max(claim.epoch, vote.epoch);
-  claim.token = std::max(claim.token, vote.token);
   claim.lease = vote.lease;
-  if (!claim.holding()) claim.may_enter_until = context.now + context.config.vote_lifetime();
+  claim.window = std::max(claim.window, vote.window);
+  if (!claim.holding()) claim.may_enter_until = context.now + context.config.vote_lifetime(claim.window);
+  if (vote.kept) set_kept(claim, true);
   keep_until(claim, context.now + vote.remaining);
   longest_lease_ = std::max(longest_lease_, vote.lease);
   highest_ = std::max(highest_, claim.token);
+  longest_window_ = std::max(longest_window_, vote.window);
   clock_ = std::max(clock_, vote.place.stamp);
   // Its release may have passed the list on the way here.
   inquire(context, entry, *at, false);
-}
-
-std::optional<std::vector<StandingVote>> Voter::standing_votes(Time now) const {
-  constexpr std::size_t bytes_beside_name = 80;
-  std::vector<StandingVote> votes;
-  std::size_t bytes = 0;
-  for (const auto& [name, lock] : locks_) {
-    for (const auto& [place, claim] : lock.granted) {
-      bytes += name.size() + bytes_beside_name;
-      if (bytes >= max_vote_list_bytes) return std::nullopt;
-      votes.push_back({name, place, claim.mode, claim.epoch, claim.token, claim.lease,
-                       std::max<Span>(claim.expires - now, 0)});
-    }
-  }
-  return votes;
 }
 
 std::vector<LockView> Voter::locks() const {
@@ -188,6 +187,7 @@ Voter::Claims::iterator Voter::grant(Lock& lock, Claims::iterator waiter) {
 
 Voter::Claims::node_type Voter::take_vote_back(Lock& lock, Claims::iterator claim) {
   if (claim->second.mode == Mode::exclusive) --lock.exclusives;
+  set_kept(claim->second, false);
   claim->second.above = 0;
   claim->second.may_enter_until = 0;
   claim->second.owed = false;
@@ -224,6 +224,32 @@ bool Voter::clear_of_rivals(const Context& context, Entry& entry, Claims::value_
   return clear;
 }
 
+void Voter::hear_holder(const Context& context, const Request& request, Claim& claim, bool had_vote) {
+  const Guards& guards = *context.config.guards;
+  if (guards.records_holds()) set_kept(claim, request.keep > 0);
+  if (!guards.doubts_holders()) return;
+  claim.token = request.token;
+  if (!had_vote) claim.above = std::max(claim.above, claim.token);
+  const auto receipt = std::ranges::find(request.receipts, permit_.name, &Receipt::voter);
+  claim.lapsed = receipt != request.receipts.end() && context.now >= receipt->until;
+  if (receipt != request.receipts.end() && !claim.lapsed) claim.above = 0;
+}
+
+// A rival that has followed the holder has a higher token, for which a majority has vouched.
+Standing Voter::standing_of(const Lock& lock, Claim& holder) {
+  bool contested = false;
+  for (auto at = lock.granted.begin(); lock.exclusives > 0 && at != lock.granted.end(); ++at) {
+    const Claim& rival = at->second;
+    if (!conflict(rival.mode, holder.mode) || rival.token <= holder.token) continue;
+    if (rival.holding()) return Standing::followed;
+    contested = true;
+  }
+  if (!contested) holder.above = std::min(holder.above, lock.floor);
+  if (holder.above < holder.token) return Standing::sure;
+  if (holder.lapsed) return Standing::lapsed;
+  return lock.floor < holder.token ? Standing::contested : Standing::doubtful;
+}
+
 Voter::Locks::iterator Voter::open(const std::string& name) {
   const auto [at, is_new] = locks_.try_emplace(name);
   if (is_new) at->second.floor = idle_floor_;
@@ -250,6 +276,10 @@ void Voter::answer_waiter(const Context& context, Entry& entry, const Place& pla
   Lock& lock = entry.second;
   if (!permit_.admit || lock.granted.empty()) return;
   auto& ahead = *lock.granted.begin();
+  // One that waits for this member's disk does not have the lock.
+  if (ahead.second.owed && !ahead.second.holding() && !is_permitted(ahead.second) &&
+      context.config.guards->allows_for_slowness())
+    return;
   context.send(claim.from, Queued{place.id, claim.epoch, claim.sent, clock_, false, ahead.second.who});
   // The one ahead may be gone, with its release lost or still on its way, so make it show itself.
   if (claim.attempt || place == lock.waiting.begin()->first) inquire(context, entry, ahead, false);
@@ -264,17 +294,35 @@ void Voter::tell_attempts(const Context& context, Lock& lock, const Claim& holde
   }
 }
 
+// A renewal vouches for no token, so it does not wait for the ceiling.
+bool Voter::is_permitted(const Claim& claim) const {
+  return claim.lease <= permit_.lease && claim.window <= permit_.window &&
+         (claim.holding() || claim.token <= permit_.ceiling);
+}
+
 void Voter::confirm(const Context& context, Entry& entry, Claims::value_type& claim) {
   auto& [place, voted] = claim;
+  const Config& config = context.config;
   highest_ = std::max(highest_, voted.token);
   const bool allowed = voted.lease <= permit_.lease && (voted.holding() ? permit_.renew : permit_.admit);
-  const bool can_vote = allowed && clear_of_rivals(context, entry, claim);
-  // A renewal vouches for no token, so it never waits for the disk.
-  voted.owed = !can_vote || (!voted.holding() && voted.token > permit_.ceiling);
+  voted.owed = !allowed || !clear_of_rivals(context, entry, claim) || !is_permitted(voted);
   entry.second.owes = entry.second.owes || voted.owed;
   if (voted.owed) return;
-  if (!voted.holding()) voted.may_enter_until = context.now + context.config.vote_lifetime();
-  context.send(voted.from, Vote{place.id, voted.epoch, voted.sent, voted.above, voted.token});
+  if (!voted.holding()) voted.may_enter_until = context.now + config.vote_lifetime(voted.window);
+  Vote vote{.id = place.id,
+            .epoch = voted.epoch,
+            .sent = voted.sent,
+            .above = voted.above,
+            .upto = voted.token,
+            .kept = voted.keeping == Keeping::written,
+            .version = config.version};
+  if (config.guards->allows_for_slowness()) vote.delay = context.now - voted.heard;
+  if (config.guards->doubts_holders()) {
+    if (voted.holding()) vote.standing = standing_of(entry.second, voted);
+    vote.voter = permit_.name;
+    vote.until = voted.expires;
+  }
+  context.send(voted.from, vote);
 }
 
 void Voter::settle(const Context& context, Entry& entry) {

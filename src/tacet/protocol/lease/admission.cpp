@@ -1,0 +1,100 @@
+#include "tacet/protocol/lease/admission.hpp"
+
+#include <algorithm>
+
+#include "tacet/protocol/lease/guards.hpp"
+
+namespace tacet::lease {
+namespace {
+
+// Why the process is none of this cluster's, if it is not.
+std::optional<Verdict> estrangement(const Membership& ours, const Link& link) {
+  if (!link.heard) return Verdict::unknown;
+  const Membership& theirs = link.heard->membership;
+  if (theirs.cluster != ours.cluster)
+    return ours.formed() && link.heard->belongs ? Verdict::foreign : Verdict::unknown;
+  if (theirs.version != ours.version || theirs.seats == ours.seats) return std::nullopt;
+  if (ours.formed()) return Verdict::foreign;
+  return link.heard->address.empty() ? Verdict::unknown : Verdict::other_peers;
+}
+
+// The seat whose address and identity it has, or `nobody`.
+Peer seat_of(const Membership& ours, const Link& link) {
+  if (estrangement(ours, link)) return nobody;
+  const Greeting& greeting = *link.heard;
+  return !ours.formed() || ours.has(greeting.address, greeting.identity) ? ours.seat_at(greeting.address)
+                                                                         : nobody;
+}
+
+Verdict in_favour_of(const Occupant& rival) { return rival.voting ? Verdict::taken : Verdict::contested; }
+
+}  // namespace
+
+bool Link::is_verified() const { return heard && std::ranges::count(answers_at, heard->address) > 0; }
+
+void Admission::judge(const Self& self, Links& links) {
+  find_occupants(self, links);
+  std::map<std::uint64_t, Time> vacant_at;
+  for (Peer seat = 0; seat < occupants_.size() && self.membership.formed() && self.seat != nobody; ++seat) {
+    if (occupants_[seat].run != 0 || seat == self.seat) continue;
+    const std::uint64_t identity = self.membership.seats[seat].identity;
+    vacant_at[identity] =
+        vacant_at_.try_emplace(identity, self.now + self.config.longest_lease).first->second;
+  }
+  vacant_at_ = std::move(vacant_at);
+  next_due_ = never;
+  for (auto& [id, link] : links) link.verdict = verdict_on(self, link, links);
+}
+
+void Admission::find_occupants(const Self& self, Links& links) {
+  occupants_.assign(self.membership.seats.size(), {});
+  for (const bool incumbents : {true, false}) {
+    for (auto& [id, link] : links) {
+      if (link.occupies != incumbents) continue;
+      const Peer seat = seat_of(self.membership, link);
+      link.occupies = seat != nobody && seat != self.seat && link.is_verified() && occupants_[seat].run == 0;
+      if (link.occupies) occupants_[seat] = {link.heard->run, link.heard->phase == Phase::voting};
+    }
+  }
+}
+
+Verdict Admission::verdict_on(const Self& self, const Link& link, const Links& links) {
+  const Membership& ours = self.membership;
+  if (const std::optional<Verdict> verdict = estrangement(ours, link)) return *verdict;
+  const Greeting& greeting = *link.heard;
+  const Peer seat = ours.seat_at(greeting.address);
+  if (seat == nobody) return Verdict::guest;
+  if (seat == self.seat) return Verdict::taken;
+  if (seat_of(ours, link) == nobody) return verdict_on_stranger(self, link, seat);
+  if (!link.occupies && occupants_[seat].run != 0) return in_favour_of(occupants_[seat]);
+  for (const auto& [id, other] : links) {
+    if (!other.occupies || other.heard->membership != ours || other.heard->occupants.empty()) continue;
+    const Occupant& rival = other.heard->occupants.at(seat);
+    const bool yields = rival.voting || greeting.phase != Phase::voting;
+    if (rival.run != 0 && rival.run != greeting.run && yields && self.config.guards->checks_run())
+      return in_favour_of(rival);
+  }
+  return link.occupies ? Verdict::member : Verdict::unverified;
+}
+
+// It has a seat's address, and another identity.
+Verdict Admission::verdict_on_stranger(const Self& self, const Link& link, Peer seat) {
+  if (link.heard->belongs) return Verdict::replaced;
+  if (occupants_[seat].run != 0) return Verdict::taken;
+  const auto vacant = vacant_at_.find(self.membership.seats[seat].identity);
+  if (vacant == vacant_at_.end() || !link.is_verified()) return Verdict::guest;
+  if (self.now >= vacant->second) return Verdict::heir;
+  next_due_ = std::min(next_due_, vacant->second);
+  return Verdict::guest;
+}
+
+std::optional<Verdict> objection_among(const Links& links, bool voting) {
+  for (const auto& [id, link] : links) {
+    if (!link.occupies) continue;
+    const Verdict verdict = link.heard->verdict;
+    if (verdict == Verdict::taken || (verdict == Verdict::contested && !voting)) return verdict;
+  }
+  return std::nullopt;
+}
+
+}  // namespace tacet::lease

@@ -1,0 +1,214 @@
+#include <gmock/gmock.h>
+
+#include "lease/scripted_cluster.hpp"
+
+namespace tacet::lease {
+namespace {
+
+using Client = ScriptedCluster::Client;
+using Result = local::Answer::Result;
+using Verb = local::Order::Verb;
+using testing::ElementsAre;
+using testing::HasSubstr;
+
+TEST(LeaseForming, NeedsAllToBeUpAndOnLoopbackThenTakesUnderASecond) {
+  ScriptedCluster cluster({.fresh = true, .token_floor = 5000});
+  cluster.hosts.crash(2);
+  const Client first = cluster.ask(0);
+  cluster.run(200 * second);
+  EXPECT_TRUE(cluster.waits(first));
+  cluster.hosts.restart(2);
+  cluster.run(second);
+  EXPECT_TRUE(cluster.holds(first));
+  EXPECT_GT(cluster.token(first), 5000);
+  for (NodeId host = 0; host < 3; ++host) EXPECT_EQ(cluster.phase(host), Phase::voting);
+}
+
+TEST(LeaseForming, ALoneMemberGrantsAtOnce) {
+  ScriptedCluster cluster({.members = 1, .fresh = true});
+  cluster.release(cluster.ask_and_run(0));
+  cluster.restart(0, true);
+  EXPECT_EQ(cluster.token(cluster.ask_and_run(0)), 2);
+}
+
+TEST(LeaseForming, WaitsOutTheLongestLeaseUnlessToldThatItIsNew) {
+  for (const std::uint32_t members : {1, 3}) {
+    for (const bool told : {false, true}) {
+      ScriptedCluster cluster({.members = members, .fresh = true, .on_loopback = false});
+      if (told) cluster.order(members - 1, Verb::init);
+      const Client first = cluster.ask(0);
+      cluster.run(told ? second : 59 * second);
+      EXPECT_EQ(cluster.holds(first), told);
+      cluster.run(3 * second);
+      EXPECT_TRUE(cluster.holds(first));
+    }
+  }
+}
+
+TEST(LeaseForming, TheWordThatItIsNewDoesNotOutliveTheCluster) {
+  ScriptedCluster cluster({.fresh = true, .on_loopback = false});
+  cluster.order(0, Verb::init);
+  cluster.run(second);
+  for (const NodeId host : {2, 1, 0}) {
+    cluster.wipe(host);
+    cluster.run(second);
+    if (host == 0) continue;
+    cluster.order(host, Verb::init);
+    EXPECT_EQ(cluster.answers.back().result, Result::refused);
+  }
+  const Client first = cluster.ask(0);
+  cluster.run(57 * second);
+  EXPECT_TRUE(cluster.waits(first));
+  cluster.run(5 * second);
+  EXPECT_TRUE(cluster.holds(first));
+}
+
+TEST(LeaseSeats, AWipedMemberWaitsOutTheLongestLeaseAndLearnsTheToken) {
+  ScriptedCluster cluster({});
+  cluster.partition(0, 2, second);
+  const Client first = cluster.ask_and_run(0);
+  cluster.release(first);
+  cluster.run(2 * second);
+  cluster.wipe(1);
+  cluster.run(59 * second);
+  EXPECT_EQ(cluster.phase(1), Phase::joining);
+  cluster.run(2 * second);
+  cluster.hosts.crash(0);
+  EXPECT_GT(cluster.token(cluster.ask_and_run(2)), cluster.token(first));
+}
+
+TEST(LeaseSeats, AWipedMajorityNeverVotes) {
+  ScriptedCluster cluster({});
+  for (const NodeId host : {1, 2}) cluster.wipe(host);
+  const Client client = cluster.ask(1);
+  cluster.run(200 * second);
+  EXPECT_TRUE(cluster.waits(client));
+  EXPECT_EQ(cluster.phase(1), Phase::joining);
+}
+
+TEST(LeaseSeats, EitherOfTwoMembersCanBeReplaced) {
+  ScriptedCluster cluster({.members = 2});
+  cluster.wipe(0);
+  cluster.run(62 * second);
+  EXPECT_TRUE(cluster.holds(cluster.ask_and_run(0)));
+}
+
+TEST(LeaseSeats, ATwinIsRefusedAndTheRightfulMemberGoesOn) {
+  for (const bool empty : {false, true}) {
+    ScriptedCluster cluster({.candidates = 1});
+    cluster.replace(3, empty ? std::nullopt : cluster.hosts.disk(2), 2);
+    const Client twins = cluster.ask(3, {.name = "other"});
+    cluster.run(200 * second);
+    EXPECT_EQ(cluster.phase(3), Phase::refused);
+    EXPECT_TRUE(cluster.waits(twins));
+    cluster.hosts.crash(1);
+    EXPECT_TRUE(cluster.holds(cluster.ask_and_run(2)));
+  }
+}
+
+TEST(LeaseSeats, AMemberThatWasReplacedIsRefusedOnItsReturn) {
+  ScriptedCluster cluster({.candidates = 1});
+  for (const NodeId other : {0, 1, 3}) cluster.hosts.disconnect(2, other);
+  cluster.replace(3, std::nullopt, 2);
+  cluster.run(62 * second);
+  ASSERT_EQ(cluster.phase(3), Phase::voting);
+  cluster.hosts.connect(2, 0);
+  const Client old = cluster.ask(2);
+  cluster.run(10 * second);
+  EXPECT_EQ(cluster.node(2).refusal(), Verdict::replaced);
+  EXPECT_TRUE(cluster.waits(old) && cluster.holds(cluster.ask_and_run(3)));
+}
+
+TEST(LeaseSeats, AMemberOfAnotherClusterIsRefused) {
+  ScriptedCluster cluster({});
+  Stored foreign = Host::formed({"0", "1", "2"}, 2);
+  foreign.membership.cluster += 2;
+  cluster.replace(2, wire::to_bytes(foreign), 2);
+  const Client stranger = cluster.ask(2);
+  cluster.run(200 * second);
+  EXPECT_EQ(cluster.node(0).links().at(2).verdict, Verdict::foreign);
+  EXPECT_TRUE(cluster.waits(stranger) && cluster.holds(cluster.ask_and_run(0)));
+}
+
+// With the two members cut apart as well, it is the limit that the manual states.
+TEST(LeaseSeats, TwinsThatEachReachOneMemberGiveTwoHoldersOnlyIfThoseCannotTalk) {
+  for (const bool apart : {false, true}) {
+    ScriptedCluster cluster({.candidates = 1});
+    cluster.hosts.disconnect(1, 2);
+    for (const NodeId other : {0, 2}) cluster.hosts.disconnect(3, other);
+    if (apart) cluster.hosts.disconnect(0, 1);
+    cluster.replace(3, cluster.hosts.disk(2), 2);
+    cluster.run(20 * second);
+    const Client one = cluster.ask_and_run(2);
+    const Client other = cluster.ask(3);
+    cluster.run(20 * second);
+    EXPECT_TRUE(cluster.holds(one));
+    EXPECT_EQ(cluster.holds(other), apart);
+  }
+}
+
+TEST(LeaseChanges, GrowAndShrinkWithNoHolderStoppedAndNoGrantDelayed) {
+  for (const std::uint32_t members : {1, 3}) {
+    ScriptedCluster cluster({.members = members, .candidates = 2, .askers = 1});
+    const NodeId asker = members + 2;
+    const Client holder = cluster.ask_and_run(0);
+    const Client rival = cluster.ask_and_run(asker);
+    for (const auto& [verb, host] : {std::pair{Verb::add, members}, {Verb::add, members + 1}, {Verb::remove, 0U}, {Verb::remove, 1U}}) {
+      cluster.order(host == 1 ? asker : 0, verb, host);
+      const Client other = cluster.ask_and_run(asker, {.name = "other"});
+      EXPECT_TRUE(cluster.holds(other));
+      cluster.release(other);
+      cluster.run(15 * second);
+      EXPECT_EQ(cluster.answers.back().result, Result::done);
+      EXPECT_TRUE(cluster.holds(holder) && cluster.waits(rival));
+    }
+    EXPECT_EQ(cluster.phase(0), Phase::non_voting);
+    EXPECT_EQ(cluster.node(asker).membership().seats.size(), members);
+    cluster.release(holder);
+    cluster.run();
+    EXPECT_GT(cluster.token(rival), cluster.token(holder));
+  }
+}
+
+TEST(LeaseChanges, AHolderSurvivesAnAdditionWhileAMemberIsDown) {
+  ScriptedCluster cluster({.candidates = 1});
+  cluster.hosts.crash(2);
+  const Client holder = cluster.ask_and_run(0);
+  cluster.release(cluster.ask_and_run(1, {.name = "other"}));
+  cluster.order(1, Verb::add, 3);
+  cluster.run(30 * second);
+  cluster.order(3, Verb::remove, 2);
+  cluster.run(30 * second);
+  EXPECT_THAT(addresses_in(cluster.node(0).membership()), ElementsAre("0", "1", "3"));
+  EXPECT_TRUE(cluster.holds(holder));
+}
+
+TEST(LeaseChanges, ThatRaceAllTakeEffectOneAtATime) {
+  for (std::uint64_t seed = 1; seed <= 50; ++seed) {
+    ScriptedCluster cluster({.candidates = 2, .seed = seed, .delay = sim::Delay::exponential(1)});
+    cluster.order(0, Verb::add, 3);
+    cluster.order(1, Verb::add, 4);
+    cluster.order(2, Verb::remove, 0);
+    cluster.run(10 * second);
+    ASSERT_THAT(addresses_in(cluster.node(1).membership()), ElementsAre("1", "2", "3", "4")) << "seed " << seed;
+    EXPECT_EQ(std::ranges::count(cluster.answers, Result::done, &local::Answer::result), 3);
+  }
+}
+
+TEST(LeaseChanges, ThatWouldCostTheMajorityAreNotMade) {
+  ScriptedCluster cluster({.candidates = 1});
+  cluster.hosts.crash(2);
+  cluster.hosts.crash(3);
+  cluster.order(0, Verb::remove, 1);
+  cluster.order(0, Verb::add, 3);
+  cluster.order(0, Verb::remove, 7);
+  cluster.run(30 * second);
+  ASSERT_EQ(cluster.answers.size(), 3);
+  EXPECT_THAT(cluster.answers[0].remark, HasSubstr("not a member"));
+  EXPECT_THAT(cluster.answers[1].remark, HasSubstr("first remove the members that are down"));
+  EXPECT_THAT(cluster.answers[2].remark, HasSubstr("no agent answers"));
+  EXPECT_EQ(cluster.node(0).membership().version, 0);
+}
+
+}  // namespace
+}  // namespace tacet::lease
