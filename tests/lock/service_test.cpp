@@ -168,6 +168,22 @@ TEST_F(Service, AFullQueueIsALiveAgent) {
   EXPECT_THAT(second.output(), HasSubstr("already serving"));
 }
 
+TEST_F(Service, AReloadTakesANewKeyButNotABadOne) {
+  form(2);
+  write_file("key", "nonsense");
+  agents[0]->signal(SIGHUP);
+  EXPECT_TRUE(agents[0]->prints("keeping the old key"));
+  EXPECT_EQ(run(lock(0, {"-w", "30", "x", "true"})), 0);
+
+  ASSERT_EQ(::unlink("key"), 0);
+  ASSERT_EQ(run({TACET_COMMAND, "keygen", "key"}), 0);
+  agents[0]->signal(SIGHUP);
+  EXPECT_TRUE(agents[0]->prints("reload: the keys are"));
+  stop(1);
+  start(1);  // It knows only the new key.
+  EXPECT_EQ(run(lock(1, {"-w", "30", "x", "true"})), 0);
+}
+
 TEST_F(Service, AHangUpIsAReload) {
   write_file("conf", "max-lease = 30\n");
   form(1, {"--config", "conf"});

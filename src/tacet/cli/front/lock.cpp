@@ -121,7 +121,7 @@ lock::ClaimId acquire(lock::Claims& claims, lock::Acquire request, bool verbose)
       claims.advance();
       if (claims.at(id).stage != Claim::Stage::waiting) return id;
     }
-    claims.release(id);
+    claims.give(lock::Release{.id = id, .unused = true});
   }
 }
 

@@ -84,8 +84,10 @@ Finish hear_verdict(pid_t supervisor, int verdict_pipe, bool saw_interrupt) {
 }  // namespace
 
 Finish run_under_lock(Claims& claims, ClaimId claim, Launch launch) {
-  const auto cannot_start = [] {
-    return Finish{.status = cannot_run_status, .message = "cannot start a process: " + net::error_text()};
+  const auto cannot_start = [&] {
+    const std::string why = net::error_text();
+    claims.give(Release{.id = claim, .unused = true});
+    return Finish{.status = cannot_run_status, .message = "cannot start a process: " + why};
   };
   if (net::Descriptor(::open("/dev/tty", O_RDONLY | O_CLOEXEC | O_NONBLOCK)))
     launch.callers_group = ::getpgrp();

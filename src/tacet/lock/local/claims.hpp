@@ -29,7 +29,7 @@ class Claims {
     client_.on(lease::site_at(now()), std::forward<Input>(input), out_);
     flush();
   }
-  void release(ClaimId id, bool confirm = false) { give(Release{.id = id, .confirm = confirm}); }
+  void release(ClaimId id) { give(Release{.id = id}); }
 
   // Takes in replies, reconnects, and applies deadlines.
   void advance();
