@@ -1,11 +1,14 @@
 // What becomes of a command when tacet's own processes are signalled.
 
+#include <fcntl.h>
+#include <sys/stat.h>
+
 #include <filesystem>
 #include <sstream>
 #include <thread>
 
 #include "lock/harness.hpp"
-#include "tacet/lock/local/clock.hpp"
+#include "tacet/lock/local/connection.hpp"
 
 namespace tacet::lock::test {
 namespace {
@@ -191,6 +194,32 @@ TEST_F(Supervision, WhatHasLostItsMarkKeepsTheLockByItsDescriptors) {
   EXPECT_FALSE(is_freed("x", 500ms));
   write_file("go", "");
   EXPECT_TRUE(is_freed("x"));
+}
+
+TEST_F(Supervision, StatusNamesAProcessThatIsAlive) {
+  const auto is_shown = [](long pid) {
+    return eventually([&] {
+      return std::ranges::any_of(inspect(socket(0)).listing.claims, [&](const ClaimStatus& claim) {
+        return claim.who.find(" pid " + std::to_string(pid) + " ") != std::string::npos;
+      });
+    });
+  };
+  ASSERT_EQ(::mkfifo("fifo", S_IRWXU), 0);
+  const net::Descriptor fifo(::open("fifo", O_RDWR | O_CLOEXEC));  // The daemons read until this closes.
+  EXPECT_EQ(run(lock(0, {"left", "-c", "cat fifo & echo $! > first; cat fifo & echo $! > second"})), 0);
+  const auto [first, second] = std::pair(await_number("first"), await_number("second"));
+  EXPECT_TRUE(is_shown(std::min(first, second)));
+  ::kill(std::min(first, second), SIGKILL);
+  EXPECT_TRUE(is_shown(std::max(first, second)));
+
+  write_file("worker", "echo $$ > $1; exec cat fifo");
+  Process holder(lock(0, {"killed", "-c", escaper}));
+  await_number("ready");
+  const Pids ours = running(TACET_COMMAND, holder.pid());
+  const long unseen = escape(ours);
+  kill_at_once(ours);
+  holder.wait();
+  EXPECT_TRUE(is_shown(unseen));
 }
 
 // The smallest case that docs/lock.md admits to.

@@ -2,6 +2,8 @@
 
 #include <sys/socket.h>
 
+#include <csignal>
+
 namespace tacet::lock {
 namespace {
 
@@ -35,8 +37,10 @@ struct Clients::Client {
   std::string process;
   std::string who;
   bool ignored = false;
+  std::string label;
   Mark mark = 0;
   bool holds = false;  // Of a client with a mark, which has one claim at a time.
+  bool followed = false;
   net::FrameReader reader{largest_request};
   net::Buffer unsent;
   net::Stream stream;
@@ -80,7 +84,8 @@ void Clients::receive(Id id, net::View bytes) {
 }
 
 void Clients::on(Client& client, Introduce& introduce) {
-  client.who = client.process + " (" + introduce.label.substr(0, longest_label) + ")";
+  client.label = " (" + introduce.label.substr(0, longest_label) + ")";
+  client.who = client.process + client.label;
   client.mark = introduce.mark;
 }
 
@@ -91,12 +96,14 @@ void Clients::on(Client& client, Explain& explain) { call(client, explain); }
 void Clients::on(Client& client, Resume& resume) {
   const ClaimId claim = resume.id;
   call(client, resume);
-  client.holds = driver_.agent().serves(client.id, claim);
-  if (client.holds) log_.write_sparingly("took over what " + client.who + " holds");
+  if (!driver_.agent().serves(client.id, claim)) return;
+  hold(client);
+  log_.write_sparingly("took over what " + client.who + " holds");
 }
 
 void Clients::on(Client& client, Release& release) {
   client.holds = false;
+  orphans_.forget(client.id);
   call(client, release);
   if (!confirmation_) return;
   const Released released = *std::exchange(confirmation_, std::nullopt);
@@ -120,6 +127,40 @@ void Clients::on(Client& client, Order& order) {
   driver_.order(client.id, std::move(order));
 }
 
+void Clients::on(Client& client, Linger& /*linger*/) {
+  if (!client.holds || client.followed) return;
+  follow(client, [] {});
+  orphans_.look();
+}
+
+void Clients::hold(Client& client) {
+  client.holds = client.mark != 0;
+  if (client.holds && !std::exchange(roll_call_due_, true)) roll_call_.start(std::chrono::milliseconds(250));
+}
+
+// A holder that is killed says nothing, and its command may keep the connection open.
+void Clients::call_roll() {
+  roll_call_due_ = false;
+  for (const auto& [id, client] : clients_) {
+    if (!client->holds || client->followed) continue;
+    if (::kill(client->peer.pid, 0) != 0 && errno == ESRCH) {
+      follow(*client, [] {});
+    } else {
+      hold(*client);
+    }
+  }
+}
+
+// From now on the lock is shown under a process of the command's that is alive.
+void Clients::follow(Client& client, std::function<void()> gone) {
+  client.followed = true;
+  const auto found = [this, id = client.id, was = client.who, label = client.label](pid_t survivor) {
+    log_.write_sparingly(was + " has gone; its lock is kept while its command runs on");
+    driver_.give(lease::Agent::Rename{id, host_ + " pid " + std::to_string(survivor) + label});
+  };
+  orphans_.follow(client.id, client.mark, {.found = found, .gone = std::move(gone)});
+}
+
 // It is answered at once, and no connection has the number 0.
 Answer Clients::init() {
   driver_.order(0, {});
@@ -139,7 +180,7 @@ void Clients::pass_on(lease::Agent::Reply& sent) {
     confirmation_ = *released;
     return;
   }
-  if (std::holds_alternative<Granted>(sent.reply)) client.holds = true;
+  if (std::holds_alternative<Granted>(sent.reply)) hold(client);
   // A client that misses one only believes its lease to be shorter than it is.
   if (std::holds_alternative<Extended>(sent.reply) && client.backlog() >= largest_reply) return;
   if (auto* const waiting = std::get_if<Waiting>(&sent.reply)) {
@@ -162,7 +203,7 @@ void Clients::detach(Id id) {
   const auto entry = clients_.extract(id);
   const auto hang_up = [this, id] { driver_.give(lease::Agent::Hangup{id}); };
   if (entry && entry.mapped()->holds && entry.mapped()->mark != 0) {
-    orphans_.adopt(entry.mapped()->mark, entry.mapped()->who, hang_up);
+    follow(*entry.mapped(), hang_up);
   } else {
     hang_up();
   }

@@ -39,6 +39,10 @@ class Clients {
   void on(Client& client, Explain& explain);
   void on(Client& client, Inspect& inspect);
   void on(Client& client, Order& order);
+  void on(Client& client, Linger& linger);
+  void hold(Client& client);
+  void call_roll();
+  void follow(Client& client, std::function<void()> gone);
   void call(const Client& client, auto& request);
   void detach(Id client);
   void reply(Client& client, const auto& message);
@@ -46,7 +50,9 @@ class Clients {
   net::Loop& loop_;
   Driver& driver_;
   Log& log_;
-  Orphans orphans_{loop_, log_};
+  Orphans orphans_{loop_};
+  net::Timer roll_call_{loop_, [this] { call_roll(); }};
+  bool roll_call_due_ = false;
   std::string host_ = host_name();
   Id last_id_ = 0;
   std::unordered_map<Id, std::unique_ptr<Client>> clients_;

@@ -19,53 +19,54 @@ bool is_running(pid_t pid) {
   return process && !process->ended;
 }
 
+// A process for each of `marks` that has one. One may fork and exit between being listed and being read, so
+// what is new is read until nothing is. On a host that never stops forking, a few rounds must do.
+std::map<Mark, pid_t> find_bearers(const std::set<Mark>& marks) {
+  constexpr int most_rounds = 8;
+  std::map<Mark, pid_t> bearers;
+  std::set<pid_t> seen;
+  for (int round = 0; bearers.size() < marks.size() && round < most_rounds; ++round) {
+    const std::size_t known = seen.size();
+    for (const pid_t pid : numbers_in("/proc")) {
+      if (!seen.insert(pid).second) continue;
+      for (const Mark mark : marks_of(pid)) {
+        if (marks.contains(mark) && !bearers.contains(mark) && is_running(pid)) bearers[mark] = pid;
+      }
+    }
+    if (seen.size() == known) break;
+  }
+  return bearers;
+}
+
 }  // namespace
 
-Orphans::Orphans(net::Loop& loop, Log& log) : log_(log), timer_(loop, [this] { look(); }) {}
+Orphans::Orphans(net::Loop& loop) : timer_(loop, [this] { look(); }) {}
 
-void Orphans::adopt(Mark mark, std::string who, std::function<void()> release) {
+void Orphans::follow(lease::Session client, Mark mark, Events events) {
   if (commands_.empty()) timer_.start(look_interval);
-  commands_.emplace(mark, Command{.who = std::move(who), .release = std::move(release)});
+  commands_[client] = {.mark = mark, .events = std::move(events)};
 }
 
 void Orphans::look() {
+  if (commands_.empty()) return;
+  timer_.start(look_interval);
   // With no descriptor to spare, every process would seem to have gone.
-  if (const net::Descriptor spare(::open("/", O_PATH | O_CLOEXEC)); !spare) {
-    timer_.start(look_interval);
-    return;
+  if (const net::Descriptor spare(::open("/", O_PATH | O_CLOEXEC)); !spare) return;
+  std::set<Mark> missing;
+  for (const auto& [client, command] : commands_) {
+    if (std::ranges::count(marks_of(command.survivor), command.mark) == 0 || !is_running(command.survivor)) {
+      missing.insert(command.mark);
+    }
   }
-  for (auto& [mark, command] : commands_) {
-    command.alive = std::ranges::count(marks_of(command.survivor), mark) != 0 && is_running(command.survivor);
-  }
-  if (std::ranges::any_of(commands_, [](const auto& entry) { return !entry.second.alive; })) search();
+  const std::map<Mark, pid_t> bearers = find_bearers(missing);
   for (auto next = commands_.begin(); next != commands_.end();) {
     const auto entry = next++;
-    if (!entry->second.alive) commands_.extract(entry).mapped().release();
-  }
-  if (!commands_.empty()) timer_.start(look_interval);
-}
-
-// A process may fork and exit between being listed and being read, so what is new is read until nothing is.
-// On a host that never stops forking, a few rounds must do.
-void Orphans::search() {
-  constexpr int most_rounds = 8;
-  std::set<pid_t> seen;
-  for (int round = 0, fresh = 1; fresh != 0 && round < most_rounds; ++round) {
-    fresh = 0;
-    for (const pid_t pid : numbers_in("/proc")) {
-      if (!seen.insert(pid).second) continue;
-      ++fresh;
-      for (const Mark mark : marks_of(pid)) {
-        for (auto [entry, last] = commands_.equal_range(mark); entry != last; ++entry) {
-          Command& command = entry->second;
-          if (command.alive || !is_running(pid)) continue;
-          command.alive = true;
-          if (std::exchange(command.survivor, pid) != 0) continue;
-          log_.write_sparingly(command.who +
-                               " was killed; its lock is kept while its command runs on, as pid " +
-                               std::to_string(pid));
-        }
-      }
+    Command& command = entry->second;
+    if (const auto bearer = bearers.find(command.mark); bearer != bearers.end()) {
+      command.survivor = bearer->second;
+      command.events.found(command.survivor);
+    } else if (missing.contains(command.mark)) {
+      commands_.extract(entry).mapped().events.gone();
     }
   }
 }

@@ -2,35 +2,38 @@
 
 #include <functional>
 #include <map>
-#include <string>
 
-#include "tacet/lock/agent/log.hpp"
 #include "tacet/lock/local/mark.hpp"
 #include "tacet/net/loop.hpp"
+#include "tacet/protocol/lease/agent.hpp"
 
 namespace tacet::lock {
 
-// Commands whose supervisors were killed. Each keeps its lock for as long as any process bears its mark.
+// Follows, by their marks, the commands that have outlived their `tacet lock`.
 class Orphans {
  public:
-  Orphans(net::Loop& loop, Log& log);
+  struct Events {
+    // It is called again when that process has gone and another is left.
+    std::function<void(pid_t survivor)> found;
+    std::function<void()> gone;  // The last event.
+  };
 
-  // Calls `release` once the command is gone. `who` is for the log.
-  void adopt(Mark mark, std::string who, std::function<void()> release);
+  explicit Orphans(net::Loop& loop);
+
+  // Replaces what was followed for that client.
+  void follow(lease::Session client, Mark mark, Events events);
+  void forget(lease::Session client) { commands_.erase(client); }
+  // It otherwise looks ten times a second.
+  void look();
 
  private:
   struct Command {
-    std::string who;
-    std::function<void()> release;
+    Mark mark = 0;
+    Events events;
     pid_t survivor = 0;  // While this one lives there is no need to search for others.
-    bool alive = true;
   };
 
-  void look();
-  void search();
-
-  Log& log_;
-  std::multimap<Mark, Command> commands_;
+  std::map<lease::Session, Command> commands_;
   net::Timer timer_;
 };
 

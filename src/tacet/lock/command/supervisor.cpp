@@ -198,7 +198,10 @@ void Supervisor::explain(int status, const std::string& message) {
 void Supervisor::report(bool lingers) {
   if (!verdict_pipe_) return;
   verdict_.lingers = lingers;
-  if (lingers) let_go_of_the_caller();
+  if (lingers) {
+    claims_.linger();
+    let_go_of_the_caller();
+  }
   [[maybe_unused]] const ssize_t written = ::write(verdict_pipe_.get(), &verdict_, sizeof verdict_);
   verdict_pipe_.reset();
 }

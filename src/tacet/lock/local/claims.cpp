@@ -28,6 +28,11 @@ ClaimId Claims::acquire(Acquire request) {
   return client_.last_claim();
 }
 
+void Claims::linger() {
+  if (connection_) connection_->queue(Linger{});
+  flush();
+}
+
 void Claims::advance() {
   if (listening()) receive();
   if (!connection_ && now() >= client_.dial_at()) {

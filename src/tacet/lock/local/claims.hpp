@@ -31,6 +31,9 @@ class Claims {
   }
   void release(ClaimId id) { give(Release{.id = id}); }
 
+  // Says that the process that connected is about to exit.
+  void linger();
+
   // Takes in replies, reconnects, and applies deadlines.
   void advance();
 

@@ -38,10 +38,13 @@ struct Introduce {
   TACET_FIELDS(label, mark);
 };
 
+// The process that connected is about to exit, and what its command left running keeps the lock.
+struct Linger {};
+
 // Asks for Status.
 struct Inspect {};
 
-using ToAgent = std::variant<Introduce, Acquire, Resume, Release, Explain, Inspect, Order>;
+using ToAgent = std::variant<Introduce, Acquire, Resume, Release, Explain, Inspect, Order, Linger>;
 
 struct MemberStatus {
   std::string address;
