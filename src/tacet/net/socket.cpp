@@ -152,8 +152,6 @@ std::vector<Address> on_this_machine(const std::vector<Address>& addresses) {
   return found.here;
 }
 
-bool is_this_machine(const std::string& host) { return any_is_here(Lookup::now(host).addresses); }
-
 class Stream::State : public std::enable_shared_from_this<State> {
  public:
   State(Loop& loop, Descriptor socket, Events events)

@@ -28,9 +28,6 @@ struct Listener {
 // is found here the rest get half a second more. Throws UsageError if none is, and a name was not resolved.
 std::vector<Address> on_this_machine(const std::vector<Address>& addresses);
 
-// Whether `host` names one of this machine's interfaces.
-bool is_this_machine(const std::string& host);
-
 // A connected TCP or Unix socket. Destroying it closes it, and is allowed inside its own callbacks.
 class Stream {
  public:

@@ -10,6 +10,8 @@ constexpr Span ticks_to_recover = 24;
 // More than a search can use.
 constexpr Token tokens_an_era = 1000;
 
+bool is_greeting(const Envelope* sent) { return sent->text.starts_with(Greeting::kind); }
+
 }  // namespace
 
 void Moves::list() {
@@ -31,21 +33,26 @@ void Moves::list() {
 }
 
 void Moves::prepare() {
-  const NodeId hosts = bounds_.members + bounds_.candidates;
-  const auto write = [&](NodeId node) {
-    while (next(node).writing) give(node, Host::Write{});
-  };
-  for (NodeId node = 0; node < hosts; ++node) {
+  for (NodeId node = 0; node < bounds_.members + bounds_.candidates; ++node) {
     start(node);
-    write(node);
+    while (next(node).writing) give(node, Host::Write{});
   }
+  warm_up();
+  if (!bounds_.warm || !bounds_.uneven) return;
+  take_down(0, false);
+  start(0);
+  warm_up();
+}
+
+void Moves::warm_up() {
   const auto votes = [](const check::Local* member) { return view_of(member).phase == Phase::voting; };
-  for (;;) {
+  for (;; tick(no_node)) {
+    for (NodeId node = 0; node < x_.size(); ++node) {
+      while (next(node).writing) give(node, Host::Write{});
+    }
     while (!x_.next.flight.empty()) x_.deliver(*x_.next.flight.front());
     if (!bounds_.warm || std::all_of(x_.next.nodes.begin(), x_.next.nodes.begin() + bounds_.members, votes))
       return;
-    tick(no_node);
-    for (NodeId node = 0; node < hosts; ++node) write(node);
   }
 }
 
@@ -103,7 +110,9 @@ void Moves::duties(NodeId node) {
 void Moves::start(NodeId node) {
   x_.lose_all([&](const Envelope& sent) { return sent.from == node; });
   const std::uint8_t era = x_.next.ledger->record.as<Ledger>().era;
-  give(node, Host::Start{(record(node).starts * 10U) + node + 1, era * tokens_an_era}, era);
+  give(node,
+       Host::Start{(x_.next.nodes[node]->record.as<Record>().starts * 10U) + node + 1, era * tokens_an_era},
+       era);
   for (NodeId other = 0; other < x_.size(); ++other) {
     if (other == node || !next(other).up() || x_.next.ledger->is_cut(node, other)) continue;
     x_.tell(other, {.kind = Event::Kind::link_down, .peer = node});
@@ -111,20 +120,29 @@ void Moves::start(NodeId node) {
   }
 }
 
+bool Moves::pass_greeting(NodeId from, NodeId to) {
+  const auto first = std::ranges::find_if(
+      x_.next.flight, [&](const Envelope* sent) { return sent->from == from && sent->to == to; });
+  if (first == x_.next.flight.end() || !is_greeting(*first)) return false;
+  x_.deliver_unseen(**first);
+  return true;
+}
+
+void Moves::pass_greetings() {
+  const std::uint8_t frozen = x_.next.ledger->record.as<Ledger>().frozen;
+  for (std::size_t index = 0; index < x_.next.flight.size();) {
+    const Envelope& sent = *x_.next.flight[index];
+    const bool passes = is_greeting(&sent) && x_.next.heads_queue(index) && (frozen >> sent.to & 1U) == 0;
+    index = passes && pass_greeting(sent.from, sent.to) ? 0 : index + 1;
+  }
+}
+
 // The greetings with which a link opens cross at once.
 void Moves::open_link(NodeId a, NodeId b) {
   x_.tell_both(a, b, Event::Kind::link_up);
-  const auto greet = [&](NodeId from, NodeId to) {
-    const auto first = std::ranges::find_if(
-        x_.next.flight, [&](const Envelope* sent) { return sent->from == from && sent->to == to; });
-    const bool greets = first != x_.next.flight.end() &&
-                        kinds_of<Message>[MachineType::kind_of((*first)->body)] == Greeting::kind;
-    if (greets) x_.deliver_unseen(**first);
-    return greets;
-  };
   for (bool more = true; more;) {
-    more = greet(b, a);
-    more = greet(a, b) || more;
+    more = pass_greeting(b, a);
+    more = pass_greeting(a, b) || more;
   }
 }
 

@@ -29,6 +29,10 @@ struct Bounds {
   bool livelocks;
   // The members begin the search voting.
   bool warm;
+  // The first member then crashes, and comes back with a higher token counter.
+  bool uneven;
+  // A greeting arrives as soon as it heads its link.
+  bool prompt_greetings;
   // No write ends until the faults do.
   bool full_disks;
   // Nothing can make a free lock look busy.
@@ -99,6 +103,7 @@ class Moves {
     if (ledger_.ended != 0 && x_.moves() > 0) return;
     x_.begin();
     make();
+    if (bounds_.prompt_greetings) pass_greetings();
     x_.commit(check::no_fairness, [&] { return fmt::format(command, std::forward<Words>(words)...); });
   }
 
@@ -125,6 +130,9 @@ class Moves {
   void finish(NodeId node, Host::End how);
   void duties(NodeId node);
   void start(NodeId node);
+  bool pass_greeting(NodeId from, NodeId to);
+  void pass_greetings();
+  void warm_up();
   void open_link(NodeId a, NodeId b);
   void toggle_link(NodeId a, NodeId b);
   bool quiet_but_for(NodeId stalled) const;

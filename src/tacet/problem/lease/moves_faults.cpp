@@ -89,7 +89,7 @@ void Moves::orders(NodeId node) {
   }
 }
 
-// Once one of two twins is refused, the operator stops it.
+// The operator stops the one of two twins that is refused or, if that takes long, the newer.
 void Moves::retire_a_twin() {
   const NodeId twin = bounds_.members + bounds_.candidates;
   if (twin == x_.size() || ledger_.retired != 0) return;
@@ -100,7 +100,8 @@ void Moves::retire_a_twin() {
       for (NodeId other = 0; other < x_.size(); ++other)
         x_.tell(other, {.kind = Event::Kind::link_down, .peer = node});
     };
-    if (at(node).phase == Phase::refused) offer(retire, "retire {}", node);
+    if (at(node).phase == Phase::refused || x_.now.ledger->time > ledger_.ended + (4 * lease_ticks))
+      offer(retire, "retire {}", node);
   }
 }
 

@@ -173,6 +173,8 @@ std::unique_ptr<check::Model> make(const faulty::LeaseVariant& variant, const Se
                 .patient_clients = budget.client_stalls > 0,
                 .livelocks = settings.flag("livelocks"),
                 .warm = !fresh && !basic,
+                .uneven = settings.flag("uneven"),
+                .prompt_greetings = !settings.flag("slow-greetings"),
                 .full_disks = settings.flag("full-disks"),
                 .faultless = budget.crashes + budget.stops + budget.cuts + budget.stalls +
                                  budget.client_stalls + budget.freezes + budget.twins + budget.rebuilds +
@@ -200,7 +202,7 @@ std::unique_ptr<check::Model> make(const faulty::LeaseVariant& variant, const Se
   for (NodeId member = 0; member < members; ++member) {
     Stored& disk = bounds.disks.emplace_back(fresh ? Stored{} : Host::formed(setup.node.peers, member));
     if (!setup.node.config.guards->checks_identity()) disk.membership = {};
-    if (!fresh && member == 0 && settings.flag("uneven")) disk.voter.ceiling = 5 * token_block;
+    if (!fresh && member == 0 && bounds.uneven) disk.voter.ceiling = 5 * token_block;
   }
   const auto make_host = [setup, bounds](const Site& site) {
     Host::Setup own = setup;
@@ -233,6 +235,8 @@ check::Family family_for(const faulty::LeaseVariant& variant) {
       {"fresh", flag, "no", "the members start with no stored state"},
       {"uneven", flag, "no", "one member's token counter starts ahead, as after a crash"},
       {"slow-disks", flag, "no", "a write takes time, and a crash loses it"},
+      {"slow-greetings", flag, "no",
+       "greetings lag as other messages do, and do not arrive as soon as they can"},
       {"full-disks", flag, "no", "no write ends until the faults do, and each request needs one"},
       {"ticks", count, "2", "how far time runs while faults occur (a lease is 2)", true},
       {"crashes", count, "1", "how many times an agent crashes and restarts", true},
