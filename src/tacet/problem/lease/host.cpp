@@ -138,7 +138,7 @@ void Host::add_holds(std::vector<Hold>& holds) const {
 
 // Whoever claims an address answers at it, as twins can behind name servers that disagree.
 void Host::dial(const Site& site, NodeId link, const std::string& address, Out& out) {
-  if (node_.links().at(link).answers_at.empty() && std::ranges::count(node_.addresses(), address) > 0)
+  if (node_.links().at(link).answers_at.empty() && node_.dials(address))
     node_.on(site, Node::Reached{link, address}, out);
 }
 
@@ -241,7 +241,8 @@ void Host::act(const Site& site, Process& process, Out& out) {
     process.stage = started;
     if (claim.command == Command::run && claim.ticket.hold_until > time_at(site)) {
       become(started, Kind::held);
-      out.news.back().hold = setup_.node.config.shortened(claim.ticket.hold_until - time_at(site));
+      const Span since_entry = claim.request.hold_at_least - (claim.ticket.hold_until - time_at(site));
+      out.news.back().hold = setup_.node.config.shortened(claim.request.hold_at_least) - since_entry;
     }
   }
   if (process.end == End::abort) process.client.on(site, Client::Abort{id}, client_out_);

@@ -9,6 +9,7 @@ namespace {
 
 // Why the process is none of this cluster's, if it is not.
 std::optional<Verdict> estrangement(const Membership& ours, const Link& link) {
+  if (link.agrees) return std::nullopt;
   if (!link.heard) return Verdict::unknown;
   const Membership& theirs = link.heard->membership;
   if (theirs.cluster != ours.cluster)
@@ -18,12 +19,8 @@ std::optional<Verdict> estrangement(const Membership& ours, const Link& link) {
   return link.heard->address.empty() ? Verdict::unknown : Verdict::other_peers;
 }
 
-// The seat whose address and identity it has, or `nobody`.
-Peer seat_of(const Membership& ours, const Link& link) {
-  if (estrangement(ours, link)) return nobody;
-  const Greeting& greeting = *link.heard;
-  return !ours.formed() || ours.has(greeting.address, greeting.identity) ? ours.seat_at(greeting.address)
-                                                                         : nobody;
+bool has_identity(const Membership& ours, const Link& link) {
+  return !ours.formed() || ours.seats[link.seat].identity == link.heard->identity;
 }
 
 Verdict in_favour_of(const Occupant& rival) { return rival.voting ? Verdict::taken : Verdict::contested; }
@@ -33,6 +30,10 @@ Verdict in_favour_of(const Occupant& rival) { return rival.voting ? Verdict::tak
 bool Link::is_verified() const { return heard && std::ranges::count(answers_at, heard->address) > 0; }
 
 void Admission::judge(const Self& self, Links& links) {
+  for (auto& [id, link] : links) {
+    link.agrees = link.heard && link.heard->membership == self.membership;
+    link.seat = estrangement(self.membership, link) ? nobody : self.membership.seat_at(link.heard->address);
+  }
   find_occupants(self, links);
   std::map<std::uint64_t, Time> vacant_at;
   for (Peer seat = 0; seat < occupants_.size() && self.membership.formed() && self.seat != nobody; ++seat) {
@@ -51,8 +52,9 @@ void Admission::find_occupants(const Self& self, Links& links) {
   for (const bool incumbents : {true, false}) {
     for (auto& [id, link] : links) {
       if (link.occupies != incumbents) continue;
-      const Peer seat = seat_of(self.membership, link);
-      link.occupies = seat != nobody && seat != self.seat && link.is_verified() && occupants_[seat].run == 0;
+      const Peer seat = link.seat;
+      link.occupies = seat != nobody && seat != self.seat && occupants_[seat].run == 0 &&
+                      has_identity(self.membership, link) && link.is_verified();
       if (link.occupies) occupants_[seat] = {link.heard->run, link.heard->phase == Phase::voting};
     }
   }
@@ -62,13 +64,13 @@ Verdict Admission::verdict_on(const Self& self, const Link& link, const Links& l
   const Membership& ours = self.membership;
   if (const std::optional<Verdict> verdict = estrangement(ours, link)) return *verdict;
   const Greeting& greeting = *link.heard;
-  const Peer seat = ours.seat_at(greeting.address);
+  const Peer seat = link.seat;
   if (seat == nobody) return Verdict::guest;
   if (seat == self.seat) return Verdict::taken;
-  if (seat_of(ours, link) == nobody) return verdict_on_stranger(self, link, seat);
+  if (!has_identity(ours, link)) return verdict_on_stranger(self, link);
   if (!link.occupies && occupants_[seat].run != 0) return in_favour_of(occupants_[seat]);
   for (const auto& [id, other] : links) {
-    if (!other.occupies || other.heard->membership != ours || other.heard->occupants.empty()) continue;
+    if (!other.occupies || !other.agrees || other.heard->occupants.empty()) continue;
     const Occupant& rival = other.heard->occupants.at(seat);
     const bool yields = rival.voting || greeting.phase != Phase::voting;
     if (rival.run != 0 && rival.run != greeting.run && yields && self.config.guards->checks_run())
@@ -78,7 +80,8 @@ Verdict Admission::verdict_on(const Self& self, const Link& link, const Links& l
 }
 
 // It has a seat's address, and another identity.
-Verdict Admission::verdict_on_stranger(const Self& self, const Link& link, Peer seat) {
+Verdict Admission::verdict_on_stranger(const Self& self, const Link& link) {
+  const Peer seat = link.seat;
   if (link.heard->belongs) return Verdict::replaced;
   if (occupants_[seat].run != 0) return Verdict::taken;
   const auto vacant = vacant_at_.find(self.membership.seats[seat].identity);

@@ -10,9 +10,13 @@ namespace tacet::lease {
 struct Link {
   // Of the addresses that this agent has dialed.
   std::vector<std::string> answers_at;
-  // The last in each direction.
   std::optional<Greeting> heard;
-  std::optional<Greeting> told;
+  // In the last greeting that it was sent.
+  std::optional<Verdict> told;
+  // It has this agent's membership.
+  bool agrees = false;
+  // The seat at the address that it claims, or `nobody`.
+  Peer seat = nobody;
   // It is the process that this agent has for its seat, and stays so until it is gone.
   bool occupies = false;
   Verdict verdict = Verdict::unknown;
@@ -20,7 +24,7 @@ struct Link {
   Peer peer = nobody;
   // Whether it has been sent a Handover, and if so its `merged`.
   std::optional<bool> handed;
-  TACET_FIELDS(answers_at, heard, told, occupies, verdict, peer, handed);
+  TACET_FIELDS(answers_at, heard, told, agrees, seat, occupies, verdict, peer, handed);
 
   // It answers at the address that it claims.
   [[nodiscard]] bool is_verified() const;
@@ -41,7 +45,7 @@ class Admission {
     Time now;
   };
 
-  // Brings each link's `occupies` and `verdict` up to date.
+  // Brings each link up to date, from `agrees` to `verdict`.
   void judge(const Self& self, Links& links);
 
   // Of the last judge().
@@ -52,7 +56,7 @@ class Admission {
  private:
   void find_occupants(const Self& self, Links& links);
   Verdict verdict_on(const Self& self, const Link& link, const Links& links);
-  Verdict verdict_on_stranger(const Self& self, const Link& link, Peer seat);
+  Verdict verdict_on_stranger(const Self& self, const Link& link);
 
   std::vector<Occupant> occupants_;
   // By identity, for the seats that have no occupant: when they may be taken.

@@ -19,6 +19,16 @@ namespace tacet::lease {
 //   instant they all were, and wait out the longest lease.
 class Member {
  public:
+  // All that a Node acts on.
+  struct Progress {
+    Phase phase = Phase::stopped;
+    bool knows_its_votes = false;
+    bool caught_up = false;
+    bool admitted = false;
+    TACET_FIELDS(phase, knows_its_votes, caught_up, admitted);
+    bool operator==(const Progress&) const = default;
+  };
+
   Member() = default;
   Member(const Config& config, const VoterState& stored, Time now);
 
@@ -45,6 +55,9 @@ class Member {
   [[nodiscard]] Voter& voter() { return voter_; }
   [[nodiscard]] const Voter& voter() const { return voter_; }
   [[nodiscard]] Phase phase(const Config& config) const;
+  [[nodiscard]] Progress progress(const Config& config) const {
+    return {phase(config), knows_its_votes(), caught_up(config), admitted_.has_value()};
+  }
   // Empty unless this run has formed the cluster, and has yet to write that.
   [[nodiscard]] std::vector<std::uint64_t> founders() const {
     return admitted_.value_or(std::vector<std::uint64_t>());

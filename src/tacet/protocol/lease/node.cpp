@@ -40,7 +40,7 @@ void Node::on(const Site& site, Stop stop, Out& out) {
 void Node::on(const Site& site, const Reached& reached, Out& out) {
   std::vector<std::string>& addresses = links_.at(reached.link).answers_at;
   if (std::ranges::count(addresses, reached.address) == 0) addresses.push_back(reached.address);
-  step(site, out, [&] { restless_ = true; });
+  step(site, out, [&] { unreviewed_ = true; });
 }
 
 void Node::on(const Site& site, NodeId from, const Greeting& greeting, Out& out) {
@@ -53,12 +53,12 @@ void Node::on(const Site& site, NodeId from, const Greeting& greeting, Out& out)
   const auto link = links_.find(from);
   if (link == links_.end()) return;
   link->second.heard = greeting;
-  step(site, out, [&] { restless_ = true; });
+  step(site, out, [&] { unreviewed_ = true; });
 }
 
 void Node::link_up(const Site& site, NodeId link, Out& out) {
   links_.try_emplace(link);
-  step(site, out, [&] { restless_ = true; });
+  step(site, out, [&] { unreviewed_ = true; });
 }
 
 void Node::link_down(const Site& site, NodeId link, Out& out) {
@@ -67,11 +67,11 @@ void Node::link_down(const Site& site, NodeId link, Out& out) {
   connect(site, link, found->second, nobody, out);
   links_.erase(found);
   std::erase(owed_promises_, link);
-  step(site, out, [&] { restless_ = true; });
+  step(site, out, [&] { unreviewed_ = true; });
 }
 
 void Node::on_stored(const Site& site, Out& out) {
-  if (std::exchange(agreed_.writing, false)) restless_ = true;
+  if (std::exchange(agreed_.writing, false)) unreviewed_ = true;
   step(site, out, [&] {
     if (std::exchange(voted_.writing, false))
       agent_.drive(site, out, [&](auto& lock) { lock.on_stored(site, out); });
@@ -94,14 +94,25 @@ MemberSet Node::voting() const {
   return members;
 }
 
+void Node::for_each_address(const auto& visit) const {
+  const auto unless_own = [&](const std::string& address) {
+    if (address != setup_.address) visit(address);
+  };
+  if (!belongs()) std::ranges::for_each(setup_.peers, unless_own);
+  std::ranges::for_each(membership_.seats, unless_own, &Seat::address);
+  for (const Change& change : changes_) unless_own(change.order.address);
+}
+
 std::vector<std::string> Node::addresses() const {
-  std::vector<std::string> all = belongs() ? std::vector<std::string>() : setup_.peers;
-  for (const Seat& seat : membership_.seats) all.push_back(seat.address);
-  for (const Change& change : changes_) all.push_back(change.order.address);
-  std::ranges::sort(all);
-  all.erase(std::unique(all.begin(), all.end()), all.end());
-  std::erase(all, setup_.address);
+  std::vector<std::string> all;
+  for_each_address([&](const std::string& address) { all.push_back(address); });
   return all;
+}
+
+bool Node::dials(std::string_view address) const {
+  bool found = false;
+  for_each_address([&](const std::string& one) { found = found || one == address; });
+  return found;
 }
 
 // Takes over what the lock has sent, from `first` on, and what it wants stored.
@@ -141,6 +152,7 @@ Peer Node::own_seat() const {
 void Node::review(const Site& site, Out& out) {
   if (lock().phase() == Phase::stopped) return;
   out.reviewed = true;
+  unreviewed_ = false;
   for (int passes = 0;; ++passes) {
     ensure(passes < 100, "an agent's view of the members settles");
     if (std::optional<Membership> next = learn()) adopt(site, std::move(*next), out);
@@ -148,8 +160,7 @@ void Node::review(const Site& site, Out& out) {
     hear_of_init(site, out);
     heed_objections(site, out);
     due_ = admission_.next_due();
-    reviewed_in_ = lock().phase();
-    const bool was_behind = is_behind();
+    reviewed_at_ = progress();
     // The far end must have the greeting before anything that the lock sends.
     greet(out);
     for (auto& [id, link] : links_) connect(site, id, link, peer_for(id, link), out);
@@ -157,12 +168,8 @@ void Node::review(const Site& site, Out& out) {
     hand_over(site, out);
     pursue_changes(site, out);
     send_promises(out);
-    if (lock().phase() == reviewed_in_ && is_behind() == was_behind && !learn()) break;
+    if (progress() == reviewed_at_ && proposer_.chosen() == nullptr) return;
   }
-  const auto behind = [](const auto& entry) {
-    return entry.second.peer != nobody && entry.second.heard->behind;
-  };
-  restless_ = !membership_.formed() || is_behind() || std::ranges::any_of(links_, behind);
 }
 
 // The membership that should replace the one that it has, if any.
@@ -257,19 +264,19 @@ void Node::greet(Out& out) {
                     .behind = is_behind(),
                     .initialized = initialized_};
   if (own_seat() != nobody) greeting.occupants = admission_.occupants();
+  const bool changed = greeting != greeting_;
+  if (changed) greeting_ = greeting;
   for (auto& [id, link] : links_) {
+    if (std::exchange(link.told, link.verdict) == link.verdict && !changed) continue;
     greeting.verdict = link.verdict;
-    if (link.told == greeting) continue;
-    link.told = greeting;
     out.send(id, greeting);
   }
 }
 
 Peer Node::peer_for(NodeId id, const Link& link) const {
-  if (refusal_ || !is_welcome(link.verdict) || !is_welcome(link.heard->verdict) ||
-      link.heard->membership != membership_)
+  if (refusal_ || !link.agrees || !is_welcome(link.verdict) || !is_welcome(link.heard->verdict))
     return nobody;
-  return link.verdict == Verdict::member ? membership_.seat_at(link.heard->address) : first_guest + id;
+  return link.verdict == Verdict::member ? link.seat : first_guest + id;
 }
 
 void Node::connect(const Site& site, NodeId id, Link& link, Peer peer, Out& out) {

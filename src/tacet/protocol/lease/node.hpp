@@ -109,8 +109,9 @@ class Node {
   [[nodiscard]] std::optional<Verdict> refusal() const { return refusal_; }
   // The members that it can ask for a vote, itself included, and that say that they vote.
   [[nodiscard]] MemberSet voting() const;
-  // Those that its driver must keep dialing.
+  // Those that its driver must keep dialing, perhaps with repeats.
   [[nodiscard]] std::vector<std::string> addresses() const;
+  [[nodiscard]] bool dials(std::string_view address) const;
 
  private:
   // A part of what is stored.
@@ -134,7 +135,7 @@ class Node {
     const std::size_t first = out.sends.size();
     action();
     collect(out, first);
-    if (restless_ || time_at(site) >= due_ || lock().phase() != reviewed_in_) review(site, out);
+    if (unreviewed_ || time_at(site) >= due_ || progress() != reviewed_at_) review(site, out);
     finish(site, out);
   }
   void drive(const Site& site, Out& out, const auto& action) {
@@ -142,8 +143,10 @@ class Node {
     agent_.drive(site, out, action);
     collect(out, first);
   }
+  void for_each_address(const auto& visit) const;
   void collect(Out& out, std::size_t first);
   void finish(const Site& site, Out& out);
+  [[nodiscard]] Member::Progress progress() const { return lock().member().progress(config()); }
   [[nodiscard]] Peer peer_on(NodeId link) const;
   [[nodiscard]] std::uint64_t identity() const;
   [[nodiscard]] Peer own_seat() const;
@@ -181,6 +184,8 @@ class Node {
   Admission admission_;
   // The link to each seat that the lock can reach.
   std::array<NodeId, max_members> seat_links_{};
+  // What all links were last told.
+  Greeting greeting_;
   std::optional<Verdict> refusal_;
   bool initialized_ = false;
 
@@ -197,15 +202,15 @@ class Node {
   std::map<std::uint64_t, Handover> handovers_;
   Time enough_handovers_at_ = never;
 
-  // review() is due at any step, at that time, or in any other phase.
-  bool restless_ = true;
+  // review() is due now, at that time, or at any other progress().
+  bool unreviewed_ = true;
   Time due_ = never;
-  Phase reviewed_in_ = Phase::stopped;
+  Member::Progress reviewed_at_;
 
  public:
-  TACET_FIELDS(agent_, membership_, links_, admission_, seat_links_, refusal_, initialized_, stored_, voted_,
-               agreed_, changes_, proposer_, owed_promises_, handovers_, enough_handovers_at_, restless_,
-               due_, reviewed_in_);
+  TACET_FIELDS(agent_, membership_, links_, admission_, seat_links_, greeting_, refusal_, initialized_,
+               stored_, voted_, agreed_, changes_, proposer_, owed_promises_, handovers_,
+               enough_handovers_at_, unreviewed_, due_, reviewed_at_);
 };
 
 }  // namespace tacet::lease

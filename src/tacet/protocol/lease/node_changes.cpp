@@ -37,7 +37,7 @@ void Node::on(const Site& site, const Order& order, Out& out) {
     initialized_ = initialized_ || lock().phase() == Phase::joining;
     answer({Result::done, initialized_ ? "" : "the cluster is formed already"});
   }
-  step(site, out, [&] { restless_ = true; });
+  step(site, out, [&] { unreviewed_ = true; });
 }
 
 void Node::pursue_changes(const Site& site, Out& out) {
@@ -118,7 +118,7 @@ void Node::on(const Site& site, NodeId from, const Proposal& proposal, Out& out)
     throw BadMessage("a proposal is out of range");
   if (peer_on(from) == nobody) return;
   if (!proposal.claims_seat || links_.at(from).verdict == Verdict::heir) consider(from, proposal);
-  step(site, out, [&] { restless_ = true; });
+  step(site, out, [&] { unreviewed_ = true; });
 }
 
 // Only a member that could hand its votes on agrees to a change.
@@ -145,7 +145,7 @@ void Node::on(const Site& site, NodeId from, const Promise& promise, Out& out) {
     throw BadMessage("a promise is out of range");
   if (peer_on(from) >= max_members || promise.version != membership_.version) return;
   hear_promise(peer_on(from), promise.state, out);
-  step(site, out, [&] { restless_ = true; });
+  step(site, out, [&] { unreviewed_ = true; });
 }
 
 void Node::hear_promise(Peer from, const AcceptorState& state, Out& out) {
@@ -177,7 +177,7 @@ void Node::on(const Site& site, NodeId from, const Handover& handover, Out& out)
   if (peer_on(from) == nobody || handover.version != membership_.version || !is_behind()) return;
   const std::uint64_t sender = links_.at(from).heard->identity;
   if (handover.merged ? peer_on(from) < max_members : is_predecessor(sender)) handovers_[sender] = handover;
-  step(site, out, [&] { restless_ = true; });
+  step(site, out, [&] { unreviewed_ = true; });
 }
 
 void Node::catch_up(const Site& site, Out& out) {
