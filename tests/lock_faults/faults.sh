@@ -3,7 +3,8 @@
 # A fault that spares a majority must let grants go on while it lasts.
 
 faults=(isolate_minority cut_one_way cut_all_links kill_minority freeze_minority kill_holder freeze_holder
-  freeze_holders_host wipe_minority damage_state fill_disk rolling_restart kill_cluster)
+  freeze_holders_host wipe_minority damage_state fill_disk rolling_restart kill_cluster restore_snapshot
+  pause_machine slew_clocks rotate_key)
 
 shuffle_hosts() {
   local i j held
@@ -75,12 +76,12 @@ freeze_minority() {
   for host in "${few[@]}"; do kill -CONT "${agent_of[host]}"; done
 }
 
-# Freezes a library client that is inside the lock, and sets $holder to its host.
+# catch_holder [HOST]: freezes a library client that is inside the lock, and sets $holder to its host.
 catch_holder() {
   local deadline=$((SECONDS + 60)) process
   while ((SECONDS < deadline)); do
     process=$(history holder)
-    for holder in "${hosts[@]}"; do
+    for holder in ${1:-${hosts[*]}}; do
       [[ ${client_of[holder]} == "$process" ]] || continue
       kill -STOP "$process"
       [[ $(history holder) == "$process" ]] && return
@@ -106,13 +107,17 @@ freeze_holder() {
 # With its agent frozen too, nothing renews the lease, and the holder wakes to find others inside.
 freeze_holders_host() {
   catch_holder
+  outwait_holders_host
+}
+
+outwait_holders_host() {
   kill -STOP "${agent_of[holder]}"
   await_grants
   kill -CONT "${client_of[holder]}" "${agent_of[holder]}"
 }
 
 wipe() {
-  find "state$1" -mindepth 1 -delete
+  empty_state "$1"
   start_agent "$1"
 }
 
@@ -165,4 +170,103 @@ kill_cluster() {
   for host in "${hosts[@]}"; do end_agent KILL "$host"; done
   for host in "${hosts[@]}"; do start_agent "$host"; done
   await_voting "${hosts[@]}"
+}
+
+# The snapshot is of a running member, or of one that has stopped in order and so vouches for its list of votes. The
+# crashes move the tokens on, and a holder is inside when the disk goes back.
+restore_snapshot() {
+  local host=${hosts[0]} other=${hosts[1]}
+  if ((RANDOM % 2)); then
+    cp "state$host/state" snapshot
+  else
+    end_agent TERM "$host"
+    cp "state$host/state" snapshot
+    start_agent "$host"
+    await_voting "$host"
+  fi
+  end_agent KILL "$other"
+  start_agent "$other"
+  await_voting "$other"
+  await_grants
+  catch_holder
+  restore "$host"
+  kill -CONT "${client_of[holder]}"
+  await_voting "$host"
+}
+
+restore() {
+  end_agent KILL "$1"
+  cp snapshot "state$1/state"
+  start_agent "$1"
+}
+
+is_staying() { [[ $(tr '\0' ' ' <"/proc/$(history holder)/cmdline") == *" child $1 $2 " ]]; } 2>/dev/null
+
+# start_holder HOST SECONDS: returns once a command that stays so long is inside, with its process in $job.
+start_holder() {
+  exec_wrapper "$1" 120 "$2" >>wrappers.log 2>&1 &
+  job=$!
+  await "a command on host $1 gets the lock" is_staying "$1" "$2"
+}
+
+# end_holder PROCESS STATUS
+end_holder() {
+  local status=0
+  wait "$1" || status=$?
+  ((status == $2)) || fail "a holder's status is $status, not $2"
+}
+
+# As under a hypervisor, every process of the host stops, and so does its clock. Parents stop first and wake last, so
+# that none sees its child stopped. The holder wakes to find a rival inside, or one that has left no trace.
+pause_machine() {
+  local host=${hosts[0]} processes paused_job rival_stays=$((RANDOM % 2))
+  ((RANDOM % 4)) || host=$guest
+  await_voting "${hosts[@]}"
+  start_holder "$host" 30
+  paused_job=$job
+  mapfile -t processes < <(ip netns pids "host$host" | sort -n)
+  kill -STOP "${processes[@]}" 2>/dev/null || true
+  set_rate "$host" 0
+  await_grants
+  if ((rival_stays)); then start_holder "${hosts[1]}" 2; else touch quiet && sleep 1; fi
+  set_rate "$host" 12
+  printf '%s\n' "${processes[@]}" | tac | xargs kill -CONT 2>/dev/null || true
+  end_holder "$paused_job" 75
+  if ((rival_stays)); then end_holder "$job" 0; else rm quiet; fi
+}
+
+# The worst case: the holder's clock is slow by a twelfth, all others are fast by as much, and it stands frozen on its
+# promise. Then each clock goes its own way through a partition.
+slew_clocks() {
+  local host
+  for host in "${all_hosts[@]}"; do set_rate "$host" 13; done
+  set_rate "${hosts[0]}" 11
+  catch_holder "${hosts[0]}"
+  outwait_holders_host
+  for host in "${all_hosts[@]}"; do set_rate "$host" $((RANDOM % 2 ? 11 : 13)); done
+  isolate_minority
+  for host in "${all_hosts[@]}"; do set_rate "$host" 12; done
+}
+
+reloads() { grep -c 'reload: the keys are' "agent$1.log"; }
+
+has_reloaded() { (($(reloads "$1") > $2)); }
+
+# One host at a time, under a command that must keep its lock.
+rotate_key() {
+  local step host before
+  await_voting "${hosts[@]}"
+  start_holder "${hosts[0]}" 2
+  for step in --add --retire; do
+    tacet keygen "$step" key >/dev/null 2>&1
+    for host in "${hosts[@]}" "$guest"; do
+      cp key "key$host"
+      before=$(reloads "$host" || true)
+      kill -HUP "${agent_of[host]}"
+      await "host $host reads its key" has_reloaded "$host" "$before"
+    done
+  done
+  for host in "${spares[@]}"; do cp key "key$host"; done
+  end_holder "$job" 0
+  await_voting "${hosts[@]}" "$guest"
 }

@@ -1,14 +1,6 @@
 #include "lock_faults/history.hpp"
 
-#include <fcntl.h>
-#include <sys/mman.h>
-#include <unistd.h>
-
 #include <algorithm>
-#include <cerrno>
-#include <system_error>
-
-#include "tacet/base/error.hpp"
 
 namespace tacet::lock_faults {
 namespace {
@@ -18,6 +10,37 @@ constexpr std::uint64_t value_mask = (std::uint64_t{1} << value_bits) - 1;
 
 std::string name_of(const Grant& grant) {
   return "token " + std::to_string(grant.token) + " (process " + std::to_string(grant.process) + ")";
+}
+
+// A holder cannot know that its machine was paused, so it may wake beside a rival, or even enter after one on
+// a grant from before. Those are judged here, and left out of what is returned.
+std::vector<Grant> audit_pauses(const std::vector<Grant>& by_entry, std::span<const Pause> pauses,
+                                Audit& result) {
+  std::vector<Grant> rest;
+  for (const Grant& grant : by_entry) {
+    const auto pause = std::ranges::find_if(pauses, [&](const Pause& one) {
+      return one.host == grant.host && grant.last_seen >= one.from &&
+             grant.entered <= one.until + grant.time_to_stop;
+    });
+    const auto follows = [&](const Grant& other) {
+      return other.token > grant.token && other.entered <= grant.last_seen && !(other.shared && grant.shared);
+    };
+    const auto rival = pause == pauses.end() ? by_entry.end() : std::ranges::find_if(by_entry, follows);
+    if (rival == by_entry.end() || rival->entered < pause->from ||
+        rival->entered > pause->until + grant.time_to_stop) {
+      rest.push_back(grant);
+      continue;
+    }
+    ++result.woken;
+    const std::int64_t went_on = grant.last_seen - pause->until;
+    result.slowest_stop = std::max(result.slowest_stop, went_on);
+    if (grant.entered < pause->from && rival->entered < grant.promised)
+      result.faults.push_back(name_of(*rival) + " overlaps " + name_of(grant));
+    if (went_on > grant.time_to_stop)
+      result.faults.push_back(name_of(grant) + " went on for " + std::to_string(went_on / 1'000'000) +
+                              " ms after waking");
+  }
+  return rest;
 }
 
 void audit_order(const std::vector<Grant>& by_entry, Audit& result) {
@@ -63,43 +86,35 @@ void audit_updates(const std::vector<Grant>& grants, std::uint64_t final_value, 
 
 }  // namespace
 
+std::uint64_t Resource::rank_of(std::uint64_t token) {
+  std::uint64_t unset = 0;
+  first_token_.compare_exchange_strong(unset, token);
+  const std::uint64_t rank = token - first_token_ + (std::uint64_t{1} << (63 - value_bits));
+  ensure(rank >> (64 - value_bits) == 0, "tokens stay near the first");
+  return rank;
+}
+
 std::optional<std::uint64_t> Resource::read(std::uint64_t token) {
-  ensure(token >> (64 - value_bits) == 0, "tokens fit beside the value");
-  std::uint64_t seen = token_and_value_;
+  const std::uint64_t rank = rank_of(token);
+  std::uint64_t seen = rank_and_value_;
   do {
-    if (seen >> value_bits > token) return std::nullopt;
-  } while (!token_and_value_.compare_exchange_weak(seen, token << value_bits | (seen & value_mask)));
+    if (seen >> value_bits > rank) return std::nullopt;
+  } while (!rank_and_value_.compare_exchange_weak(seen, rank << value_bits | (seen & value_mask)));
   return seen & value_mask;
 }
 
 bool Resource::write(std::uint64_t token, std::uint64_t value) {
-  std::uint64_t seen = token_and_value_;
+  const std::uint64_t rank = rank_of(token);
+  std::uint64_t seen = rank_and_value_;
   do {
-    if (seen >> value_bits > token) return false;
-  } while (!token_and_value_.compare_exchange_weak(seen, token << value_bits | value));
+    if (seen >> value_bits > rank) return false;
+  } while (!rank_and_value_.compare_exchange_weak(seen, rank << value_bits | value));
   return true;
 }
 
-std::uint64_t Resource::value() const { return token_and_value_ & value_mask; }
+std::uint64_t Resource::value() const { return rank_and_value_ & value_mask; }
 
-History& History::open(const std::string& path) {
-  const int file = ::open(path.c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0600);
-  void* memory = MAP_FAILED;
-  if (file >= 0 && ::ftruncate(file, sizeof(History)) == 0) {
-    memory = ::mmap(nullptr, sizeof(History), PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
-  }
-  if (memory == MAP_FAILED) throw std::system_error(errno, std::generic_category(), path);
-  ::close(file);
-  return *static_cast<History*>(memory);
-}
-
-Grant& History::append() {
-  const std::size_t index = size_++;
-  ensure(index < capacity, "the history has room");
-  return grants_[index];
-}
-
-Audit audit(std::span<const Grant> history, std::uint64_t final_value) {
+Audit audit(std::span<const Grant> history, std::uint64_t final_value, std::span<const Pause> pauses) {
   Audit result;
   std::vector<Grant> grants;
   for (const Grant& grant : history) {
@@ -111,9 +126,30 @@ Audit audit(std::span<const Grant> history, std::uint64_t final_value) {
     result.fenced_off += grant.fenced_off ? 1 : 0;
   }
   std::ranges::sort(grants, {}, &Grant::entered);
-  audit_order(grants, result);
+  audit_order(audit_pauses(grants, pauses, result), result);
   audit_updates(grants, final_value, result);
   return result;
+}
+
+std::vector<std::string> audit_holds(std::span<const MinimumHold> history,
+                                     std::span<const std::int64_t> wipes) {
+  std::vector<MinimumHold> holds(history.begin(), history.end());
+  std::erase_if(holds, [](const MinimumHold& hold) { return hold.granted == 0; });
+  std::ranges::sort(holds, {}, &MinimumHold::token);
+  std::vector<std::string> faults;
+  for (std::size_t i = 1; i < holds.size(); ++i) {
+    const MinimumHold& hold = holds[i - 1];
+    const MinimumHold& next = holds[i];
+    const std::string name = "the minimum hold with token " + std::to_string(hold.token);
+    const bool wiped = std::ranges::any_of(
+        wipes, [&](std::int64_t time) { return hold.asked < time && time < next.granted; });
+    if (next.token == hold.token || next.granted < hold.asked) {
+      faults.push_back(name + " is out of order");
+    } else if (const std::int64_t early = hold.asked + hold.length - next.granted; early > 0 && !wiped) {
+      faults.push_back(name + " ended " + std::to_string(early / 1'000'000) + " ms early");
+    }
+  }
+  return faults;
 }
 
 }  // namespace tacet::lock_faults

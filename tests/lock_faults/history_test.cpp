@@ -25,6 +25,33 @@ TEST(LockHistory, AllowsAnOverlapOnlyWithAHolderFrozenPastItsLease) {
   EXPECT_THAT(faults_of({first, next}), ElementsAre(HasSubstr("overlaps")));
 }
 
+TEST(LockHistory, GivesAWokenHolderOnlyItsTimeToStop) {
+  const auto faults = [](const Grant& first, std::int32_t paused_host) {
+    const std::vector<Grant> grants{first, {.entered = 50, .last_seen = 60, .token = 2, .host = 2}};
+    return audit(grants, 0, std::vector<Pause>{{.host = paused_host, .from = 10, .until = 100}}).faults;
+  };
+  Grant woken{.entered = 1, .last_seen = 105, .promised = 20, .token = 1, .host = 1, .time_to_stop = 5};
+  EXPECT_THAT(faults(woken, 1), IsEmpty());
+  EXPECT_THAT(faults(woken, 3), ElementsAre(HasSubstr("overlaps")));
+  woken.promised = 51;
+  EXPECT_THAT(faults(woken, 1), ElementsAre(HasSubstr("overlaps")));
+  woken.entered = 101;
+  EXPECT_THAT(faults(woken, 1), IsEmpty());
+  woken.last_seen = 106;
+  EXPECT_THAT(faults(woken, 1), ElementsAre(HasSubstr("after waking")));
+}
+
+TEST(LockHistory, LetsAMinimumHoldEndEarlyOnlyWithEveryMembersState) {
+  std::vector<MinimumHold> holds{{.granted = 11, .asked = 10, .length = 20, .token = 1},
+                                 {.granted = 30, .asked = 28, .token = 2}};
+  EXPECT_THAT(audit_holds(holds), IsEmpty());
+  holds[1].granted = 29;
+  EXPECT_THAT(audit_holds(holds, std::vector<std::int64_t>{9, 31}), ElementsAre(HasSubstr("early")));
+  EXPECT_THAT(audit_holds(holds, std::vector<std::int64_t>{20}), IsEmpty());
+  holds[0].token = 3;
+  EXPECT_THAT(audit_holds(holds, std::vector<std::int64_t>{20}), ElementsAre(HasSubstr("order")));
+}
+
 TEST(LockHistory, OrdersTokensExceptAmongReaders) {
   const Grant reader{.entered = 1, .last_seen = 4, .token = 7, .shared = true};
   EXPECT_THAT(faults_of({reader, {.entered = 3, .last_seen = 4, .token = 7, .shared = true}}), IsEmpty());
