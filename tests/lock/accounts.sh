@@ -52,6 +52,13 @@ $tacet agent --standalone --socket-group nogroup &
 system_agent=$!
 expect 0 "${cron[@]}" $tacet status --wait 30
 expect 0 "${nobody[@]}" $tacet lock x true
+# The group may take locks, and give no orders.
+for order in init "member add 127.0.0.1:1" "member remove 127.0.0.1:1"; do
+  # shellcheck disable=SC2086
+  expect 2 "${nobody[@]}" $tacet $order 2> message
+  grep -q "only root and the agent's own user" message
+done
+expect 0 $tacet init
 
 # A user's supervisors are killed at once. The kernel kills the command, and a process that they never saw keeps the
 # lock, though its agent runs as a third user.
@@ -60,6 +67,7 @@ setpriv --reuid daemon --regid nogroup --clear-groups \
   $tacet agent --standalone --state-dir other/state --socket other/socket --socket-group nogroup &
 other_agent=$!
 expect 0 $tacet status --socket other/socket --wait 30
+expect 0 setpriv --reuid daemon $tacet init --socket other/socket
 cat > job <<'END'
 echo $$ $PPID > other/pids
 until [ -e other/escape ]; do sleep 0.02; done

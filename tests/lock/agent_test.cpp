@@ -16,14 +16,6 @@ class Agent : public LockTest {
     EXPECT_EQ(refused.wait(), 2) << reason;
     EXPECT_THAT(refused.output(), HasSubstr(reason));
   }
-
-  static std::uint64_t next_token(int member) { return LockClient(socket(member)).acquire("x").token(); }
-
-  static std::string status(int member, const std::string& format) {
-    Process process({TACET_COMMAND, "status", "--socket", socket(member), "--format", format});
-    EXPECT_EQ(process.wait(), 0);
-    return process.output();
-  }
 };
 
 TEST_F(Agent, RefusesAConfigurationThatIsMissingOrUnsafe) {

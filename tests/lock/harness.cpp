@@ -23,12 +23,12 @@ char state_of(long pid) {
   return stat.empty() ? 'X' : stat.at(stat.rfind(')') + 2);
 }
 
+}  // namespace
+
 Words operator+(Words words, const Words& more) {
   words.insert(words.end(), more.begin(), more.end());
   return words;
 }
-
-}  // namespace
 
 bool eventually(const std::function<bool()>& condition) {
   for (const Time deadline = now() + (40 * second); now() < deadline; std::this_thread::sleep_for(3ms)) {
@@ -146,20 +146,22 @@ LockTest::~LockTest() {
   std::filesystem::remove_all(folder_, ignored);
 }
 
-// A port that is bound but not listened on is kept from everyone but a listener that asks for it by number.
 void LockTest::plan(int members) {
   agents.resize(members);
-  for (int i = 0; members > 1 && i < members; ++i) {
-    const int fd = reserved_ports_.emplace_back(::socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0)).get();
-    const int on = 1;
-    ::setsockopt(fd, SOL_SOCKET, SO_REUSEADDR, &on, sizeof on);
-    sockaddr_in address{.sin_family = AF_INET, .sin_addr = {htonl(INADDR_LOOPBACK)}};
-    socklen_t size = sizeof address;
-    auto* const generic = reinterpret_cast<sockaddr*>(&address);
-    ensure(::bind(fd, generic, size) == 0 && ::getsockname(fd, generic, &size) == 0,
-           "there is a port to spare");
-    addresses.push_back("127.0.0.1:" + std::to_string(ntohs(address.sin_port)));
-  }
+  for (int i = 0; members > 1 && i < members; ++i) addresses.push_back(reserve_address());
+}
+
+// A port that is bound but not listened on is kept from everyone but a listener that asks for it by number.
+std::string LockTest::reserve_address() {
+  const int fd = reserved_ports_.emplace_back(::socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0)).get();
+  const int on = 1;
+  ::setsockopt(fd, SOL_SOCKET, SO_REUSEADDR, &on, sizeof on);
+  sockaddr_in address{.sin_family = AF_INET, .sin_addr = {htonl(INADDR_LOOPBACK)}};
+  socklen_t size = sizeof address;
+  auto* const generic = reinterpret_cast<sockaddr*>(&address);
+  ensure(::bind(fd, generic, size) == 0 && ::getsockname(fd, generic, &size) == 0,
+         "there is a port to spare");
+  return "127.0.0.1:" + std::to_string(ntohs(address.sin_port));
 }
 
 void LockTest::form(int members, const Words& options) {
@@ -200,6 +202,16 @@ AgentConfig LockTest::embedded(int member) const {
           .listen = addresses.at(member),
           .state_dir = "dir" + std::to_string(member),
           .key_file = "key"};
+}
+
+std::uint64_t LockTest::next_token(int member) {
+  return LockClient(socket(member)).try_acquire_for("x", 40s).value().token();
+}
+
+std::string LockTest::status(int member, const std::string& format) {
+  Process process({TACET_COMMAND, "status", "--socket", socket(member), "--format", format});
+  EXPECT_EQ(process.wait(), 0);
+  return process.output();
 }
 
 Words LockTest::lock(int member, const Words& arguments) {

@@ -21,6 +21,8 @@ using testing::HasSubstr;
 using testing::Not;
 using Words = std::vector<std::string>;
 
+Words operator+(Words words, const Words& more);
+
 // Whether `condition` came true within a time that suits even a very busy machine.
 bool eventually(const std::function<bool()>& condition);
 
@@ -72,6 +74,7 @@ class LockTest : public testing::Test {
   void form(int members, const Words& options = {});
   // Only chooses the addresses.
   void plan(int members);
+  std::string reserve_address();
   void start(int member, const Words& options = {});
   void stop(int member, int signal = SIGTERM);
   void await_ready(int member);
@@ -84,6 +87,10 @@ class LockTest : public testing::Test {
   static std::string state(int member) { return "dir" + std::to_string(member) + "/state"; }
   // `tacet lock`, through that member's agent.
   static Words lock(int member, const Words& arguments);
+  // Of the lock "x".
+  static std::uint64_t next_token(int member);
+  // What `tacet status` prints.
+  static std::string status(int member, const std::string& format);
   static int run(Words words) { return Process(std::move(words)).wait(); }
 
   std::vector<std::unique_ptr<Process>> agents;
