@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# Starts the systems that the lock is compared with, and its own agents: on loopback, ports 23001 to 23313, with their data in the current folder.
+# Starts the systems that the lock is compared with, and its own agents: on loopback, ports 23001 to 23326, with their data in the current folder.
 
 declare -A process_of
 
