@@ -1,5 +1,6 @@
 // `tacet member add` and `remove`.
 
+#include <array>
 #include <atomic>
 
 #include "lock_cluster/cluster_test.hpp"
@@ -86,6 +87,32 @@ TEST_F(Changes, ThreeGrowToFiveAndTwoOfTheFirstAreKilled) {
   for (const int member : {0, 1}) remove(member, 4);
   stop(2, SIGKILL);
   EXPECT_EQ(run(lock(3, {"-w", "30", "x", "true"})), 0);
+}
+
+// A release may be lost in a change, and the vote for it handed on. The lease is such that no wait can hide
+// that.
+TEST_F(Changes, NoneLeavesAReleasedLockHeld) {
+  form(4);
+  start_as(4, {"--peers", join(addresses)});
+  await_ready(4);
+  std::atomic<bool> stalled = false;
+  std::array<std::atomic<int>, 5> grants{};
+  std::vector<std::jthread> load;
+  for (const int agent : {0, 3, 4}) {
+    load.emplace_back([&, agent](const std::stop_token& token) {
+      for (LockClient client(socket(agent)); !token.stop_requested(); ++grants.at(agent)) {
+        if (!client.try_acquire_for(std::to_string(agent), 10s, {.lease = 60s})) stalled = true;
+      }
+    });
+  }
+  for (int change = 0; change < 100 && !stalled; ++change) {
+    EXPECT_EQ(run(tacet(change % 3, {"member", change % 2 == 0 ? "remove" : "add", addresses[3]})), 0);
+    // The next change could free it.
+    for (const int agent : {0, 3, 4})
+      EXPECT_TRUE(
+          eventually([&, goal = grants.at(agent) + 2] { return stalled || grants.at(agent) >= goal; }));
+  }
+  EXPECT_FALSE(stalled);
 }
 
 TEST_F(Changes, TheStoredListOutranksAnOldPeers) {
