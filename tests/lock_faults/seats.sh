@@ -113,16 +113,20 @@ race() {
   for words in "${orders[@]}"; do wait "$words" || exit 1; done
 }
 
-# Both spares join, a founder leaves and comes back, and the spares leave. Then a disk goes back to before all that.
+# Both spares join, two founders leave and come back, and the spares leave. Then a disk goes back to before all that.
 race_changes() {
   local a=${hosts[0]} b=${hosts[1]} c=${hosts[2]} host
   cp "state$a/state" snapshot
   for host in "${spares[@]}"; do start_agent "$host"; done
+  # Its agent stands still, so only the votes that are handed on keep others out.
+  catch_holder "$guest"
+  kill -STOP "${agent_of[guest]}"
   race "$a member add host${spares[0]}:7600" "$b member add host${spares[1]}:7600"
+  race "$a member remove host$b:7600" "$b member remove host$c:7600"
+  outwait_holders_host
+  race "$a member remove host${spares[0]}:7600" "$b member add host$c:7600"
   await_grants
-  race "$a member remove host$c:7600" "$b member remove host${spares[0]}:7600"
-  await_grants
-  race "$a member remove host${spares[1]}:7600" "$b member add host$c:7600"
+  race "$a member remove host${spares[1]}:7600" "$b member add host$b:7600"
   for host in "${spares[@]}"; do
     end_agent KILL "$host"
     empty_state "$host"
