@@ -176,19 +176,6 @@ TEST(LeaseRestarts, AnOrderlyStateThatIsRestoredLetsNoSecondHolderIn) {
   EXPECT_GT(cluster.token(rival), cluster.token(holder));
 }
 
-// The limit that the manual states.
-TEST(LeaseRestarts, ARestoredMemberThatReachesNobodyWhoKnowsCanLetASecondHolderIn) {
-  ScriptedCluster cluster({});
-  const std::optional<wire::Bytes> snapshot = cluster.hosts.disk(1);
-  cluster.hosts.disconnect(0, 2);
-  const Client holder = cluster.ask_and_run(0, {.name = "x", .lease = 40 * second});
-  cluster.hosts.disconnect(0, 1);
-  cluster.replace(1, snapshot, 1);
-  const Client rival = cluster.ask(2);
-  cluster.run(11 * second);
-  EXPECT_TRUE(cluster.holds(holder) && cluster.holds(rival));
-}
-
 // Whether the rival stays, leaves, or leaves and its voters restart.
 TEST(LeaseClocks, AHolderWhoseClockStoppedIsLostWithinARenewalPeriodOfWaking) {
   for (const NodeId host : {0, 3}) {

@@ -130,30 +130,14 @@ TEST(LeaseSeats, AMemberOfAnotherClusterIsRefused) {
   EXPECT_TRUE(cluster.waits(stranger) && cluster.holds(cluster.ask_and_run(0)));
 }
 
-// With the two members cut apart as well, it is the limit that the manual states.
-TEST(LeaseSeats, TwinsThatEachReachOneMemberGiveTwoHoldersOnlyIfThoseCannotTalk) {
-  for (const bool apart : {false, true}) {
-    ScriptedCluster cluster({.candidates = 1});
-    cluster.hosts.disconnect(1, 2);
-    for (const NodeId other : {0, 2}) cluster.hosts.disconnect(3, other);
-    if (apart) cluster.hosts.disconnect(0, 1);
-    cluster.replace(3, cluster.hosts.disk(2), 2);
-    cluster.run(20 * second);
-    const Client one = cluster.ask_and_run(2);
-    const Client other = cluster.ask(3);
-    cluster.run(20 * second);
-    EXPECT_TRUE(cluster.holds(one));
-    EXPECT_EQ(cluster.holds(other), apart);
-  }
-}
-
 TEST(LeaseChanges, GrowAndShrinkWithNoHolderStoppedAndNoGrantDelayed) {
   for (const std::uint32_t members : {1, 3}) {
     ScriptedCluster cluster({.members = members, .candidates = 2, .askers = 1});
     const NodeId asker = members + 2;
     const Client holder = cluster.ask_and_run(0);
     const Client rival = cluster.ask_and_run(asker);
-    for (const auto& [verb, host] : {std::pair{Verb::add, members}, {Verb::add, members + 1}, {Verb::remove, 0U}, {Verb::remove, 1U}}) {
+    for (const auto& [verb, host] :
+         {std::pair{Verb::add, members}, {Verb::add, members + 1}, {Verb::remove, 0U}, {Verb::remove, 1U}}) {
       cluster.order(host == 1 ? asker : 0, verb, host);
       const Client other = cluster.ask_and_run(asker, {.name = "other"});
       EXPECT_TRUE(cluster.holds(other));
@@ -190,7 +174,8 @@ TEST(LeaseChanges, ThatRaceAllTakeEffectOneAtATime) {
     cluster.order(1, Verb::add, 4);
     cluster.order(2, Verb::remove, 0);
     cluster.run(10 * second);
-    ASSERT_THAT(addresses_in(cluster.node(1).membership()), ElementsAre("1", "2", "3", "4")) << "seed " << seed;
+    ASSERT_THAT(addresses_in(cluster.node(1).membership()), ElementsAre("1", "2", "3", "4"))
+        << "seed " << seed;
     EXPECT_EQ(std::ranges::count(cluster.answers, Result::done, &local::Answer::result), 3);
   }
 }

@@ -3,6 +3,7 @@
 #include <gmock/gmock.h>
 
 #include <cstdlib>
+#include <map>
 #include <string>
 #include <utility>
 #include <vector>
@@ -42,11 +43,14 @@ TEST(LeaseSimulation, IsSafeUnderFaultsAndRecovers) {
     EXPECT_GT(result.lease.grants, 10 * trials);
     EXPECT_GT(result.lease.lost_leases, 0);
     EXPECT_GT(result.lease.adoptions, 0);
+    EXPECT_GT(result.lease.changes, 0);
   }
 }
 
 TEST(LeaseSimulation, FindsEachMissingGuard) {
   for (const faulty::LeaseVariant& variant : faulty::lease_variants().subspan(1)) {
+    // These need a race or a full disk, which the checker has.
+    if (variant.name.ends_with("racing") || variant.name.ends_with("impatient")) continue;
     const sim::MutexAlgorithm& algorithm = sim::find_mutex_algorithm(variant.name);
     std::uint64_t violations = 0;
     for (std::uint64_t seed = 1; violations == 0 && seed < 20'000; seed += 200) {
@@ -110,9 +114,35 @@ TEST(LeaseCheck, NoCommandOverlapsAnotherThoughClientsStall) {
 }
 
 TEST(LeaseCheck, FindsEachMissingGuard) {
-  EXPECT_THAT(check_with("leased-majority-late-entry").finding.why, HasSubstr("two clients"));
-  EXPECT_THAT(check_with("leased-majority-forgetful").finding.why, HasSubstr("two clients"));
-  EXPECT_THAT(check_with("leased-majority-counter").finding.why, HasSubstr("token"));
+  const std::map<std::string_view, std::string> faults{{"leased-majority-counter", "token"},
+                                                       {"leased-majority-no-handover", "token"},
+                                                       {"leased-majority-unrecorded", "minimum hold"},
+                                                       {"leased-majority-impatient", "busy"},
+                                                       {"leased-majority-racing", "different members"}};
+  for (const faulty::LeaseVariant& variant : faulty::lease_variants().subspan(1)) {
+    const auto fault = faults.find(variant.name);
+    EXPECT_THAT(check_with(variant.name.data()).finding.why,
+                HasSubstr(fault == faults.end() ? "two clients" : fault->second))
+        << variant.name;
+  }
+}
+
+TEST(LeaseCheck, SurvivesWhatOperatorsAndHypervisorsDo) {
+  using Settings = std::vector<std::pair<std::string, std::string>>;
+  const std::vector<std::pair<Settings, std::string>> searches{
+      {{{"crashes", "0"}, {"freezes", "1"}, {"ticks", "3"}}, "lapse"},
+      {{{"restores", "1"}, {"cuts", "1"}, {"ticks", "1"}}, "votes learned"},
+      {{{"wipes", "1"}, {"hold", "4"}}, "new membership"},
+      {{{"crashes", "0"}, {"twins", "1"}, {"cuts", "1"}, {"ticks", "3"}}, "refusal"},
+      {{{"crashes", "0"}, {"rebuilds", "1"}, {"cuts", "1"}, {"nodes", "1"}, {"candidates", "1"}}, "lapse"},
+      {{{"crashes", "0"}, {"changes", "2"}, {"ticks", "0"}, {"candidates", "1"}}, "new membership"},
+      {{{"crashes", "0"}, {"nonblocking", "yes"}, {"full-disks", "yes"}}, "no majority"}};
+  for (auto [settings, sight] : searches) {
+    settings.emplace_back("lagging", "0");
+    const check::Result result = check_with("leased-majority", settings);
+    EXPECT_EQ(result.finding.verdict, check::Verdict::ok) << result.finding.why;
+    EXPECT_THAT(result.seen, testing::Contains(sight));
+  }
 }
 
 }  // namespace
