@@ -48,6 +48,7 @@ TEST_F(SlowNetwork, NeverMakesAFreeLockLookBusy) {
   EXPECT_TRUE(eventually([&] { return ended() >= 2; }));
   write_file("go", "");
   std::vector<int> statuses;
+  statuses.reserve(attempts.size());
   for (Process& attempt : attempts) statuses.push_back(attempt.wait());
   EXPECT_THAT(statuses, testing::UnorderedElementsAre(0, 1, 1));
 }
