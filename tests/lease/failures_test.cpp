@@ -1,5 +1,6 @@
 #include <gtest/gtest.h>
 
+#include "lease/broken_receipt.hpp"
 #include "lease/scripted_cluster.hpp"
 
 namespace tacet::lease {
@@ -176,6 +177,19 @@ TEST(LeaseRestarts, AnOrderlyStateThatIsRestoredLetsNoSecondHolderIn) {
   EXPECT_GT(cluster.token(rival), cluster.token(holder));
 }
 
+TEST(LeaseRestarts, NorDoesItMisleadAnotherMemberThatRestarts) {
+  ScriptedCluster cluster({.askers = 1});
+  cluster.hosts.disconnect(3, 2);
+  const Client holder = cluster.ask_and_run(3);
+  for (const NodeId member : {0, 1}) cluster.hosts.disconnect(3, member);
+  cluster.restart(0);
+  cluster.replace(1, wire::to_bytes(Host::formed({"0", "1", "2"}, 1)), 1);
+  for (const NodeId member : {0, 1}) cluster.hosts.disconnect(3, member);
+  const Client rival = cluster.ask(2);
+  cluster.run(8 * second);
+  EXPECT_TRUE(cluster.holds(holder) && cluster.waits(rival));
+}
+
 // Whether the rival stays, leaves, or leaves and its voters restart.
 TEST(LeaseClocks, AHolderWhoseClockStoppedIsLostWithinARenewalPeriodOfWaking) {
   for (const NodeId host : {0, 3}) {
@@ -212,6 +226,15 @@ TEST(LeaseClocks, NorIsItRenewedIfAVoterWasPausedWithIt) {
   cluster.hosts.crash(1);
   cluster.run(7 * second);
   EXPECT_EQ(cluster.of(holder).outcome, Outcome::lost);
+}
+
+TEST(LeaseClocks, NorOnAReceiptOfAVoterThatHasRecoveredWithoutIt) {
+  for (const bool restarts_again : {false, true}) {
+    ScriptedCluster cluster({.askers = 1});
+    EXPECT_FALSE(is_renewed_after_a_rival(cluster, [&] {
+      if (restarts_again) cluster.restart(1);
+    }));
+  }
 }
 
 TEST(LeaseClocks, AShortPauseCostsNothing) {
@@ -285,6 +308,37 @@ TEST(LeaseHolds, OutlastTheReplacementOfEveryMemberInTurn) {
     ASSERT_EQ(cluster.phase(host), Phase::voting);
   }
   EXPECT_TRUE(is_busy(cluster, 1));
+}
+
+TEST(LeaseHolds, ThatEndedDuringAMembersRebootStayEnded) {
+  for (const Span down : {500 * second, 2000 * second}) {
+    ScriptedCluster cluster({.askers = 1});
+    const Time start = cluster.now();
+    cluster.ask_and_run(3, hold_for(1000 * second));
+    cluster.hosts.crash(3);
+    cluster.reboot(1, down);
+    cluster.run(second);
+    cluster.restart(2);
+    cluster.run(second);
+    if (down < 1000 * second) {
+      EXPECT_TRUE(is_busy(cluster, 0));
+      cluster.run(start + (1001 * second) - cluster.now());
+    }
+    EXPECT_FALSE(is_busy(cluster, 0));
+  }
+}
+
+TEST(LeaseHolds, OutlastRebootsOfEveryMember) {
+  ScriptedCluster cluster({});
+  cluster.release(cluster.ask_and_run(0, hold_for(1000 * second)));
+  for (int reboots = 0; reboots < 2; ++reboots) {
+    for (NodeId host = 0; host < 3; ++host) cluster.reboot(host, 0);
+    cluster.run(second);
+  }
+  cluster.run(990 * second);
+  EXPECT_TRUE(is_busy(cluster, 1));
+  cluster.run(20 * second);
+  EXPECT_FALSE(is_busy(cluster, 1));
 }
 
 TEST(LeaseHolds, AreGivenBackIfNothingRan) {

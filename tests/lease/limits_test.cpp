@@ -2,6 +2,7 @@
 
 #include <gtest/gtest.h>
 
+#include "lease/broken_receipt.hpp"
 #include "lease/scripted_cluster.hpp"
 
 namespace tacet::lease {
@@ -37,25 +38,31 @@ TEST(LeaseLimits, ARestoredMemberThatReachesNobodyWhoKnowsOfALongLease) {
   EXPECT_TRUE(cluster.holds(holder) && cluster.holds(rival));
 }
 
-TEST(LeaseLimits, ADiskRestoredWhileTheHoldersOtherVoterRestarts) {
-  ScriptedCluster cluster({.askers = 1});
-  const auto snapshot = wire::to_bytes(Host::formed({"0", "1", "2"}, 1));
-  cluster.hosts.disconnect(3, 2);
-  const Client holder = cluster.ask_and_run(3);
-  for (const NodeId member : {0, 1}) cluster.hosts.disconnect(3, member);
-  cluster.restart(0);
-  cluster.replace(1, snapshot, 1);
-  const Client rival = cluster.ask(2);
-  cluster.run(2 * second);
+TEST(LeaseLimits, ARestoredMemberThatReachesNobodyWhoKnowsOfAChange) {
+  ScriptedCluster cluster({.members = 1, .candidates = 2});
+  for (const NodeId host : {1, 2}) cluster.order(0, local::Order::Verb::add, host);
+  cluster.run(second);
+  const Client holder = cluster.ask_and_run(1);
+  cluster.replace(0, wire::to_bytes(Host::formed({"0"}, 0)), 0);
+  for (const NodeId host : {1, 2}) cluster.hosts.disconnect(0, host);
+  const Client rival = cluster.ask(0);
+  cluster.run(3 * second);
   EXPECT_TRUE(cluster.holds(holder) && cluster.holds(rival));
+}
+
+TEST(LeaseLimits, AMemberRestoredWithinALeaseOfItsLastRestartWhileAHolderIsPaused) {
+  ScriptedCluster cluster({.askers = 1});
+  const std::optional<wire::Bytes> snapshot = cluster.hosts.disk(1);
+  EXPECT_TRUE(is_renewed_after_a_rival(cluster, [&] { cluster.replace(1, snapshot, 1); }));
 }
 
 TEST(LeaseLimits, ALoneMemberWhoseDiskIsRestored) {
   ScriptedCluster cluster({.members = 1, .askers = 1});
   const Client holder = cluster.ask_and_run(1);
-  cluster.hosts.disconnect(0, 1);
   cluster.replace(0, wire::to_bytes(Host::formed({"0"}, 0)), 0);
-  const Client rival = cluster.ask_and_run(0);
+  cluster.hosts.disconnect(0, 1);
+  const Client rival = cluster.ask(0);
+  cluster.run(3 * second);
   EXPECT_TRUE(cluster.holds(holder) && cluster.holds(rival));
 }
 
@@ -63,7 +70,10 @@ TEST(LeaseLimits, MembersThatAllComeBackEmptyOnlyIfToldThatTheyAreNew) {
   for (const bool told : {false, true}) {
     ScriptedCluster cluster({.askers = 1, .on_loopback = false});
     const Client holder = cluster.ask_and_run(3);
-    for (NodeId member = 0; member < 3; ++member) cluster.wipe(member);
+    for (NodeId member = 0; member < 3; ++member) {
+      cluster.wipe(member);
+      cluster.hosts.disconnect(3, member);
+    }
     cluster.run();
     if (told) cluster.order(0, local::Order::Verb::init);
     const Client rival = cluster.ask(1);

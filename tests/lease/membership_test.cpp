@@ -24,8 +24,8 @@ TEST(LeaseForming, NeedsAllToBeUpAndOnLoopbackThenTakesUnderASecond) {
   for (NodeId host = 0; host < 3; ++host) EXPECT_EQ(cluster.phase(host), Phase::voting);
 }
 
-TEST(LeaseForming, ALoneMemberGrantsAtOnce) {
-  ScriptedCluster cluster({.members = 1, .fresh = true});
+TEST(LeaseForming, AStandaloneAgentGrantsAtOnce) {
+  ScriptedCluster cluster({.members = 1, .fresh = true, .standalone = true});
   cluster.release(cluster.ask_and_run(0));
   cluster.restart(0, true);
   EXPECT_EQ(cluster.token(cluster.ask_and_run(0)), 2);
@@ -177,6 +177,65 @@ TEST(LeaseChanges, ThatRaceAllTakeEffectOneAtATime) {
     ASSERT_THAT(addresses_in(cluster.node(1).membership()), ElementsAre("1", "2", "3", "4"))
         << "seed " << seed;
     EXPECT_EQ(std::ranges::count(cluster.answers, Result::done, &local::Answer::result), 3);
+  }
+}
+
+// It comes back empty, or with its disk from when it was alone, and its --peers names nobody else.
+TEST(LeaseChanges, ALoneFounderThatForgetsThemDoesNotVoteAlone) {
+  for (const bool empty : {false, true}) {
+    ScriptedCluster cluster({.members = 1, .candidates = 2});
+    for (const NodeId host : {1, 2}) cluster.order(0, Verb::add, host);
+    cluster.run(second);
+    const Client holder = cluster.ask_and_run(1);
+    cluster.dials_strictly = true;
+    for (const NodeId host : {1, 2}) cluster.hosts.disconnect(0, host);
+    cluster.replace(0, empty ? std::nullopt : std::optional(wire::to_bytes(Host::formed({"0"}, 0))), 0);
+    const Client rival = cluster.ask(0);
+    cluster.run(200 * millisecond);
+    for (const NodeId host : {1, 2}) cluster.hosts.connect(0, host);
+    cluster.run(70 * second);
+    EXPECT_TRUE(cluster.holds(holder) && cluster.waits(rival));
+    EXPECT_EQ(cluster.node(0).membership(), cluster.node(1).membership());
+  }
+}
+
+// Restarts member 0 as one that alone has accepted the addition of host 3.
+void leave_half_added(ScriptedCluster& cluster) {
+  Stored disk = Host::formed({"0", "1", "2"}, 0);
+  const Seat added{"3", cluster.agent(3).config().run};
+  disk.acceptor = {.promised = {1, 1}, .accepted = {1, 1}, .value = disk.membership.with(added)};
+  cluster.replace(0, wire::to_bytes(disk), 0);
+}
+
+TEST(LeaseChanges, OneLeftHalfMadeIsFinished) {
+  ScriptedCluster cluster({.candidates = 1});
+  leave_half_added(cluster);
+  cluster.run(5 * second);
+  EXPECT_THAT(addresses_in(cluster.node(1).membership()), ElementsAre("0", "1", "2", "3"));
+}
+
+TEST(LeaseChanges, OneLeftHalfMadeIsNotFinishedIfThatWouldCostTheMajority) {
+  ScriptedCluster cluster({.candidates = 1});
+  leave_half_added(cluster);
+  cluster.hosts.crash(3);
+  cluster.wipe(2);
+  cluster.run(100 * second);
+  EXPECT_TRUE(cluster.holds(cluster.ask_and_run(1)));
+  cluster.hosts.restart(3);
+  cluster.run(100 * second);
+  for (NodeId host = 0; host < 4; ++host) EXPECT_EQ(cluster.phase(host), Phase::voting);
+}
+
+TEST(LeaseChanges, LeaveNoLockHeldThatANonVotingAgentReleasedMeanwhile) {
+  for (Span moment = 0; moment < 10 * millisecond; moment += millisecond / 4) {
+    ScriptedCluster cluster({.candidates = 1, .askers = 1});
+    const Client holder = cluster.ask_and_run(4);
+    cluster.order(0, Verb::add, 3);
+    cluster.run(moment);
+    cluster.release(holder);
+    const Client next = cluster.ask(4);
+    cluster.run(200 * millisecond);
+    EXPECT_TRUE(cluster.holds(next)) << moment;
   }
 }
 

@@ -12,17 +12,32 @@
 
 namespace tacet::lease {
 
-// A Node whose dials reach every process that it is linked to.
+// A Node whose dials reach every process that it is linked to, or with `dials_strictly` only those that it
+// wants.
 struct DialingNode : Node {
-  DialingNode(Setup setup, const std::vector<std::string>& addresses)
-      : Node(std::move(setup)), addresses(&addresses) {}
+  DialingNode(Setup setup, const std::vector<std::string>& addresses, bool dials_strictly)
+      : Node(std::move(setup)), addresses(&addresses), dials_strictly(dials_strictly) {}
 
   void link_up(const Site& site, NodeId link, Out& out) {
     Node::link_up(site, link, out);
-    if (!addresses->at(link).empty()) on(site, Reached{link, addresses->at(link)}, out);
+    dial(site, out);
+  }
+  void on_timer(const Site& site, Out& out) {
+    Node::on_timer(site, out);
+    dial(site, out);
   }
 
   const std::vector<std::string>* addresses;
+  bool dials_strictly;
+
+ private:
+  void dial(const Site& site, Out& out) {
+    for (const auto& [id, link] : links()) {
+      const std::string& address = addresses->at(id);
+      if (link.answers_at.empty() && !address.empty() && (!dials_strictly || dials(address)))
+        on(site, Reached{id, address}, out);
+    }
+  }
 };
 
 }  // namespace tacet::lease
@@ -48,6 +63,7 @@ class ScriptedCluster : sim::AnyWorkload {
     std::uint64_t seed = 1;
     bool fresh = false;
     bool on_loopback = true;
+    bool standalone = false;
     Token token_floor = 0;
     sim::Delay delay = sim::Delay::uniform(0.5, 1.5);
     // Every message and write takes this many times as long.
@@ -93,7 +109,7 @@ class ScriptedCluster : sim::AnyWorkload {
         hosts.later(0, no_node, [this, listener, host] { hosts.connect(listener, host); });
       }
     }
-    if (!options.fresh) run(options.slowness == 1 ? second : 20 * second);
+    if (!options.fresh) run(20 * second);
   }
 
   static constexpr Ticks ticks(Span span) { return span / tick_span; }
@@ -145,6 +161,12 @@ class ScriptedCluster : sim::AnyWorkload {
     stop(host, orderly);
     hosts.restart(host);
   }
+  void reboot(NodeId host, Span down) {
+    stop(host, false);
+    run(down);
+    ++boots_[host];
+    hosts.restart(host);
+  }
   // Starts the host's agent again on this disk, and at the address of `as`.
   void replace(NodeId host, std::optional<wire::Bytes> disk, NodeId as) {
     addresses_[host] = std::to_string(as);
@@ -171,10 +193,12 @@ class ScriptedCluster : sim::AnyWorkload {
 
  private:
   DialingNode make(NodeId host) {
-    const Config config{.forms_at_once = options_.on_loopback,
+    const Config config{.standalone = options_.standalone,
+                        .forms_at_once = options_.on_loopback,
+                        .boot = boots_[host],
                         .run = random_.between(1, std::uint64_t{1} << 48U),
                         .token_floor = options_.token_floor};
-    return {{config, peers_, addresses_[host]}, addresses_};
+    return {{config, peers_, addresses_[host]}, addresses_, dials_strictly};
   }
 
   void give(NodeId host, const Node::Input& input) { hosts.step(host, Event::given(input), ""); }
@@ -196,11 +220,14 @@ class ScriptedCluster : sim::AnyWorkload {
   Random random_;
   std::vector<std::string> addresses_;
   std::vector<std::string> peers_;
+  std::map<NodeId, std::uint64_t> boots_;
   std::map<RequestId, History> histories_;
 
  public:
   // It must cause no step.
   std::function<void(NodeId, const Notice&)> on_notice;
+  // For agents that start from now on.
+  bool dials_strictly = false;
   std::vector<local::Answer> answers;
   sim::Simulation hosts;
 };

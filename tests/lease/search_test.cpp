@@ -49,8 +49,10 @@ TEST(LeaseSimulation, IsSafeUnderFaultsAndRecovers) {
 
 TEST(LeaseSimulation, FindsEachMissingGuard) {
   for (const faulty::LeaseVariant& variant : faulty::lease_variants().subspan(1)) {
-    // These need a race or a full disk, which the checker has.
-    if (variant.name.ends_with("racing") || variant.name.ends_with("impatient")) continue;
+    // These need a race, a full disk or a well-timed restore, which the checker has.
+    if (std::ranges::any_of(std::array{"racing", "impatient", "trusts-disk"},
+                            [&](const char* name) { return variant.name.ends_with(name); }))
+      continue;
     const sim::MutexAlgorithm& algorithm = sim::find_mutex_algorithm(variant.name);
     std::uint64_t violations = 0;
     for (std::uint64_t seed = 1; violations == 0 && seed < 20'000; seed += 200) {

@@ -256,11 +256,12 @@ TEST_F(Supervision, AHolderKeepsNoDescriptorInFlight) {
 class RequestToEnd : public Supervision, public testing::WithParamInterface<int> {
  protected:
   // How many times the command gets the signal, if that is sent to `chosen`, slowly enough for none to merge.
-  static long received(const std::function<Pids(pid_t wrapper)>& chosen, Process::Terminal terminal) {
+  static long received(const std::function<Pids(pid_t wrapper)>& chosen, Process::Terminal terminal,
+                       const char* launcher = "env") {
     for (const char* const file : {"ready", "got", "go"}) ::unlink(file);
-    Process holder(
-        lock(0, {"x", "bash", "-c", "trap 'echo >> got' TERM INT HUP; echo $$ > ready; " + until_go}),
-        terminal);
+    Process holder(lock(0, {"x", launcher, "bash", "-c",
+                            "trap 'echo >> got' TERM INT HUP; echo $$ > ready; " + until_go}),
+                   terminal);
     await_number("ready");
     EXPECT_TRUE(eventually([&] { return !running("/bin/cat", holder.pid()).empty(); }));
     for (const pid_t pid : chosen(holder.pid())) {
@@ -289,6 +290,8 @@ TEST_P(RequestToEnd, ReachesTheCommandOnce) {
   EXPECT_EQ(received(alone, Process::no_terminal), 1);
   EXPECT_EQ(received(group, Process::no_terminal), 1);
   EXPECT_EQ(received(group, Process::terminal), 1);
+  EXPECT_EQ(received(group, Process::terminal, "setsid"), 1);
+  EXPECT_EQ(received(all, Process::terminal, "setsid"), 1);
 }
 
 INSTANTIATE_TEST_SUITE_P(Signals, RequestToEnd, testing::Values(SIGTERM, SIGINT, SIGHUP));

@@ -346,7 +346,8 @@ void Mesh::State::on_bytes(Connection& connection, View input) {
 void Mesh::State::on_closed(Connection& connection, const std::string& reason) {
   if (!connection.peer || connection.session.has_heard_hello()) return drop(connection, reason);
   fail_handshake(connection,
-                 "it closed the connection in the handshake: do both ends have the same key file?");
+                 "it closed the connection in the handshake: do both ends have the same key file, and the "
+                 "same release of tacet?");
 }
 
 // Neither end reports a failure while the dialer has a secret left that may do.

@@ -98,9 +98,9 @@ unsigned find_key(SSL* ssl, const char* identity, unsigned char* out, unsigned c
   const char* const reason = ERR_reason_error_string(ERR_peek_error());
   const std::string detail = reason != nullptr ? reason : "closed";
   ERR_clear_error();
-  throw PeerError(established
-                      ? "TLS failed (" + detail + ")"
-                      : "the TLS handshake failed (" + detail + "): do both ends have the same key file?");
+  throw PeerError(established ? "TLS failed (" + detail + ")"
+                              : "the TLS handshake failed (" + detail +
+                                    "): do both ends have the same key file, and the same release of tacet?");
 }
 
 }  // namespace

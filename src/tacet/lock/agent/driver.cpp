@@ -39,6 +39,7 @@ lease::Token wall_microseconds() {
 
 lease::Node::Setup node_setup(const AgentConfig& config, const Cluster& cluster) {
   lease::Config machine;
+  machine.standalone = cluster.is_standalone();
   machine.forms_at_once = std::ranges::all_of(cluster.addresses, &net::Address::is_loopback);
   machine.boot = clock_name();
   machine.run = random_name();

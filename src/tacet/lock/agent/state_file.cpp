@@ -32,7 +32,7 @@ bool in_range(const lease::Stored& stored) {
   };
   const lease::VoterState& voter = stored.voter;
   const auto& proposed = stored.acceptor.value;
-  return small(voter.ceiling, voter.lease, voter.window, voter.version, voter.listed_at,
+  return small(voter.ceiling, voter.lease, voter.window, voter.version, voter.listed_at, voter.receipts_since,
                stored.acceptor.promised.round) &&
          are_sound(voter.votes) && (!stored.membership.formed() || stored.membership.is_sound()) &&
          (!proposed || proposed->is_sound());

@@ -10,7 +10,7 @@
 
 namespace tacet::lock {
 
-inline constexpr std::size_t largest_state_file = std::size_t{4} << 20U;
+inline constexpr std::size_t largest_state_file = std::size_t{8} << 20U;
 
 struct StateFile {
   std::string self;

@@ -58,6 +58,7 @@ bool Supervisor::start(const Launch& launch) {
   if (!child_signals_ || ::socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) != 0) return false;
   lifeline_.reset(ends[0]);
   const net::Descriptor inherited(ends[1]);
+  callers_group_ = launch.callers_group;
   if (launch.callers_group == 0) own_group_ = make_group();
   if (own_group_ < 0) return false;
   tripwires_.begin(own_group_);
@@ -105,7 +106,10 @@ void Supervisor::wait(Time until) {
 
 void Supervisor::hear_wrapper() {
   if (Relayed relayed; ::read(wrapper_.get(), &relayed, sizeof relayed) == sizeof relayed) {
-    if (!take_pending(relayed.signal) || !relayed.unless_received) pass_on(relayed.signal);
+    // The command has had what was sent to every process, or to the caller's group unless it has left that.
+    const bool to_all = take_pending(relayed.signal) && relayed.witness != Relayed::Fate::spared;
+    const bool to_its_group = relayed.witness == Relayed::Fate::hit && ::getpgid(child_) == callers_group_;
+    if (!to_all && !to_its_group) pass_on(relayed.signal);
     return;
   }
   wrapper_.reset();

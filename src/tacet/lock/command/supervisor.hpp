@@ -20,10 +20,11 @@ struct Verdict {
 
 // A signal that the wrapper wants passed on.
 struct Relayed {
+  enum class Fate : unsigned char { spared, hit, absent };
+
   unsigned char signal = 0;
-  // There was no Witness, so the supervisor stands in: if it was sent the signal too, then so was the
-  // command.
-  bool unless_received = false;
+  // Whether it was sent to the Witness too.
+  Fate witness = Fate::spared;
 };
 
 // The command's parent. It starts and stops the command when lease::Client says so. It
@@ -63,6 +64,7 @@ class Supervisor {
   Tripwires tripwires_;
 
   pid_t child_ = 0;
+  pid_t callers_group_ = 0;
   pid_t own_group_ = 0;  // The command's, unless it shares its caller's.
   bool ran_ = false;
   bool child_running_ = true;

@@ -11,6 +11,8 @@
 namespace tacet::lock {
 namespace {
 
+using Fate = Relayed::Fate;
+
 constexpr std::array requests_to_end{SIGTERM, SIGINT, SIGHUP};
 
 // Whoever signals every process gets from one to the next within this.
@@ -19,14 +21,14 @@ constexpr Span sweep = 200 * millisecond;
 }  // namespace
 
 void Witness::judge(int signal) {
-  if (std::ranges::count(requests_to_end, signal) == 0) {
-    pass_on_(signal, false);
+  Relayed relayed{.signal = static_cast<unsigned char>(signal)};
+  if (std::ranges::count(requests_to_end, signal) == 0) return pass_on_(relayed);
+  if (std::ranges::any_of(doubts_, [&](const Doubt& doubt) { return doubt.relayed.signal == signal; }))
     return;
-  }
   const bool just_died = now() < signalled_at_ + sweep;
-  if ((just_died && signal == last_signal_) || std::ranges::count(doubts_, signal, &Doubt::signal) != 0)
-    return;
-  doubts_.push_back({.signal = signal, .at = now(), .unwitnessed = pid_ == 0 || just_died});
+  if (pid_ == 0 || just_died)
+    relayed.witness = just_died && signal == last_signal_ ? Fate::hit : Fate::absent;
+  doubts_.push_back({relayed, now()});
 }
 
 Time Witness::due() const {
@@ -39,12 +41,14 @@ void Witness::advance() {
     line_.reset();
     last_signal_ = WIFSIGNALED(status) ? WTERMSIG(status) : 0;
     if (last_signal_ != 0) start_at_ = signalled_at_ = now();
-    std::erase_if(doubts_, [&](const Doubt& doubt) { return doubt.signal == last_signal_; });
-    for (Doubt& doubt : doubts_) doubt.unwitnessed = true;
+    for (auto& [relayed, at] : doubts_) {
+      if (relayed.witness != Fate::hit)
+        relayed.witness = relayed.signal == last_signal_ ? Fate::hit : Fate::absent;
+    }
   }
   if (now() >= start_at_) start();
   for (; !doubts_.empty() && now() >= doubts_.front().at + sweep; doubts_.pop_front()) {
-    pass_on_(doubts_.front().signal, doubts_.front().unwitnessed);
+    pass_on_(doubts_.front().relayed);
   }
 }
 

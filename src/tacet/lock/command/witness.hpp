@@ -5,6 +5,7 @@
 #include <deque>
 #include <functional>
 
+#include "tacet/lock/command/supervisor.hpp"
 #include "tacet/lock/local/clock.hpp"
 #include "tacet/net/descriptor.hpp"
 
@@ -17,8 +18,7 @@ namespace tacet::lock {
 // signals. It is not a copy of tacet, or it would share the signals that are sent to tacet by name.
 class Witness {
  public:
-  // `unwitnessed` means that there is no telling whether the command has had the signal.
-  using PassOn = std::function<void(int signal, bool unwitnessed)>;
+  using PassOn = std::function<void(Relayed)>;
 
   // `group` is the caller's if the command shares that, and otherwise 0.
   Witness(pid_t group, PassOn pass_on) : group_(group), pass_on_(std::move(pass_on)) {}
@@ -26,7 +26,7 @@ class Witness {
   Witness& operator=(const Witness&) = delete;
   ~Witness();
 
-  // Passes on `signal`, now or later, unless the command has had it.
+  // Passes on `signal`, now or later, with what is known of it.
   void judge(int signal);
 
   // Wait on interest() until due(), then call advance().
@@ -36,9 +36,8 @@ class Witness {
 
  private:
   struct Doubt {
-    int signal = 0;
+    Relayed relayed;
     Time at = 0;
-    bool unwitnessed = false;
   };
 
   // A command that is over sooner does not pay for a second process.

@@ -53,8 +53,7 @@ Finish conclude(const Verdict& verdict, bool saw_interrupt) {
 
 // Passes signals on until there is a verdict. Returns whether the terminal sent an interrupt.
 bool relay(const Launch& launch, int signals, int to_supervisor, int verdict_pipe) {
-  const auto pass_on = [&](int signal, bool unless_received) {
-    const Relayed relayed{.signal = static_cast<unsigned char>(signal), .unless_received = unless_received};
+  const auto pass_on = [&](Relayed relayed) {
     ::send(to_supervisor, &relayed, sizeof relayed, MSG_NOSIGNAL | MSG_DONTWAIT);
   };
   bool saw_interrupt = false;

@@ -44,7 +44,7 @@ bool Nemesis::settled() const {
 }
 
 void Nemesis::disturb_cluster(Kind kind) {
-  // A change that was accepted, and perhaps not chosen, would be carried on by a replacement.
+  // A change is under way until each member that has accepted it knows the outcome.
   const auto undecided = [&](NodeId host) { return at(host).writing() || at(host).disk().acceptor.value; };
   const Membership membership = newest();
   std::vector<NodeId> members = hosts_in(membership, true);
@@ -70,7 +70,10 @@ void Nemesis::disturb_cluster(Kind kind) {
 }
 
 void Nemesis::set_up(NodeId host, const std::string& address, const Stored& disk, std::string_view text) {
-  const Host::Configure configure{address, addresses_in(newest())};
+  // The operator may not have brought --peers up to date. A lone founder that is cut off is a stated limit.
+  const bool as_founded = plan_.peers.size() > 1 && std::ranges::count(plan_.peers, address) > 0 &&
+                          newest().seat_at(address) != nobody && random_.chance(0.5);
+  const Host::Configure configure{address, as_founded ? plan_.peers : addresses_in(newest())};
   const Host::Restore restore{disk};
   restart(host);
   if (address != at(host).address() || disk.voter.identity != at(host).disk().voter.identity)
@@ -115,9 +118,12 @@ void Nemesis::rebuild(const Membership& membership) {
 
 // Wipes what is refused for good, gives a twin an address of its own, and tells others where the members are.
 void Nemesis::tidy() {
-  if (active_ || !settled() || sim_.now() < busy_until_)
-    sim_.later(plan_.lease / 2, no_node, [this] { tidy(); });
   const Membership membership = newest();
+  bool agreed = true;
+  for (NodeId host = 0; host < sim_.size(); ++host)
+    agreed = agreed && at(host).node() != nullptr && at(host).node()->membership() == membership;
+  if (active_ || !settled() || !agreed || sim_.now() < busy_until_)
+    sim_.later(plan_.lease / 2, no_node, [this] { tidy(); });
   if (sim_.now() < busy_until_ || !membership.formed()) return;
   const std::string twins = twins_address(membership);
   for (NodeId host = 0; host < sim_.size(); ++host) {

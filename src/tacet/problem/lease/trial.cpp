@@ -129,7 +129,7 @@ class Trial final : sim::AnyWorkload {
     }
     sim_.start();
     nemesis_.start();
-    if (!faults_.any()) sim_.run_for(lease_);
+    if (!faults_.any()) sim_.run_for(2 * lease_);
     std::ranges::copy(sim_.sent(), sent_before_.begin());
     last_progress_ = sim_.now();
     for (User& user : users_) ask_later(user);

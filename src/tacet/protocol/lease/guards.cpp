@@ -55,8 +55,9 @@ std::optional<Guards::Entry> Guards::entry(const Config& config, const Votes& vo
 
 Span Guards::wait_after_restart(const Config& config, const VoterState& stored) const {
   if (!stored.joined) return std::max(config.longest_lease, config.vote_lifetime());
-  // A lone member has nobody to ask.
-  if (config.members == 1 || !distrusts_disk()) return stored.lease;
+  if (config.standalone || !distrusts_disk()) return stored.lease;
+  // A lone member has nobody to ask, but its disk may be from before others joined, and they will dial it.
+  if (config.members == 1) return std::max(stored.lease, config.patience);
   return std::max(stored.lease, std::min(config.usual_lease, config.longest_lease));
 }
 

@@ -7,6 +7,14 @@
 #include "tacet/protocol/lease/guards.hpp"
 
 namespace tacet::lease {
+namespace {
+
+StandingVote aged(StandingVote vote, Span passed) {
+  vote.remaining -= std::clamp<Span>(passed, 0, vote.remaining);
+  return vote;
+}
+
+}  // namespace
 
 Member::Member(const Config& config, const VoterState& stored, Time now) {
   if (!config.has_disk) return;
@@ -15,15 +23,25 @@ Member::Member(const Config& config, const VoterState& stored, Time now) {
   phase_ = stored.joined ? Phase::recovering : Phase::joining;
   voter_.raise_floor(std::max(stored.ceiling, config.token_floor));
   forget_votes(config, now);
-  stopped_in_order_ = stored.joined && stored.lease == 0 && config.guards->distrusts_disk();
 
-  // Nothing is known of the time that has passed on another clock.
-  const Span passed = stored.boot == config.boot ? std::max<Span>(now - stored.listed_at, 0) : 0;
+  const bool rebooted = stored.boot != config.boot;
+  if (rebooted) durable_.receipts_since = 0;
+  receipts_since_ = durable_.receipts_since;
   Out unheard;  // No link is up yet.
-  for (StandingVote vote : stored.votes) {
-    if (vote.kept) vote.remaining = std::max<Span>(vote.remaining - passed, 0);
-    voter_.inherit({config, now, 0, unheard}, vote);
+  const Context context{config, now, 0, unheard};
+  voter_.set_permit(context, {.receipts_since = receipts_since_});
+  for (const StandingVote& vote : stored.votes) {
+    if (vote.kept && rebooted) {
+      undated_.emplace(vote.place, vote);
+    } else {
+      voter_.inherit(context, aged(vote, vote.kept ? now - stored.listed_at : 0));
+    }
   }
+}
+
+std::vector<StandingVote> Member::with_undated(std::vector<StandingVote> holds, Time now) const {
+  for (const auto& [place, hold] : undated_) holds.push_back(aged(hold, now - waiting_since_));
+  return holds;
 }
 
 void Member::forget_votes(const Config& config, Time now) {
@@ -32,7 +50,7 @@ void Member::forget_votes(const Config& config, Time now) {
   waiting_since_ = next_query_ = now;
   votes_stale_at_ = now + std::min(old_lease, config.vote_lifetime(durable_.window));
   votes_expired_at_ = now + old_lease;
-  votes_stale_ = votes_expired_ = stopped_in_order_ = false;
+  votes_stale_ = votes_expired_ = false;
 }
 
 void Member::on(const Context& context, Peer from, const RecoveryQuery& query) const {
@@ -47,7 +65,7 @@ void Member::on(const Context& context, Peer from, const RecoveryQuery& query) c
                    ? voter_.standing_votes(context.now, max_vote_list_bytes)
                    : std::nullopt;
   report.complete = votes.has_value();
-  report.votes = votes ? std::move(*votes) : voter_.holds(context.now);
+  report.votes = votes ? std::move(*votes) : with_undated(voter_.holds(context.now), context.now);
   for (StandingVote& vote : report.votes) vote.above = 0;
   context.send(from, std::move(report));
 }
@@ -61,10 +79,18 @@ void Member::on(const Context& context, Peer from, const Report& report) {
     voter_.raise_floor(report.highest);
     votes_expired_at_ = std::max(votes_expired_at_, waiting_since_ + report.lease);
   }
-  for (const StandingVote& vote : report.votes) voter_.inherit(context, vote);
+  for (const StandingVote& vote : report.votes) {
+    // The sender's count is the better, unless it has yet to hear of the hold.
+    if (const auto own = undated_.extract(vote.place); own && !vote.kept)
+      voter_.inherit(context, aged(own.mapped(), context.now - waiting_since_));
+    voter_.inherit(context, vote);
+  }
   // Any majority with one of this member's old votes has a vote from one of those that report.
   if (report.complete) informed_by_ |= only(from);
-  if (std::popcount(informed_by_) >= config.blocking()) start_voting();
+  if (std::popcount(informed_by_) < config.blocking()) return;
+  // What none of them lists is over, though this member's own vote for it may not have run out.
+  if (config.guards->doubts_holders()) receipts_since_ = waiting_since_;
+  start_voting();
 }
 
 void Member::link_up(const Context& context, Peer peer) {
@@ -92,6 +118,7 @@ void Member::tick(const Context& context) {
   votes_stale_ = votes_stale_ || just_stale;
   votes_expired_ = votes_expired_ || just_expired;
   if (phase_ == Phase::recovering && votes_expired_) {
+    for (const StandingVote& hold : with_undated({}, context.now)) voter_.inherit(context, hold);
     start_voting();
     return;
   }
@@ -111,14 +138,15 @@ void Member::advance(const Context& context) {
   const Config& config = context.config;
   if (phase_ == Phase::joining && !admitted_ && config.is_member() && config.version == 0)
     form_if_all_empty(context);
-  const bool admit = seated(config) && phase_ == Phase::voting;
-  const bool renew = admit || (seated(config) && phase_ == Phase::recovering && votes_stale_);
+  const bool renew = seated(config) && phase_ != Phase::joining && votes_stale_;
+  const bool admit = renew && phase_ == Phase::voting && durable_.receipts_since == receipts_since_;
   voter_.set_permit(context, {.renew = renew,
                               .admit = admit,
                               .ceiling = durable_.ceiling,
                               .lease = durable_.lease,
                               .window = std::min(durable_.window, writing_ ? writing_->window : never),
-                              .name = (durable_.identity ^ config.boot) + (config.version << 8U)});
+                              .name = (durable_.identity ^ config.boot) + (config.version << 8U),
+                              .receipts_since = durable_.receipts_since});
   write_if_needed(context);
 }
 
@@ -129,7 +157,8 @@ std::optional<VoterState> Member::stop(const Context& context) {
   voter_.set_permit(context, {});
   if (!votes) return std::nullopt;
   return VoterState{durable_.identity, true, durable_.founders, voter_.highest(),    0,
-                    std::move(*votes), 0,    version_,          context.config.boot, context.now};
+                    std::move(*votes), 0,    version_,          context.config.boot, context.now,
+                    receipts_since_};
 }
 
 void Member::reseat(const Context& context, bool founder) {
@@ -140,7 +169,7 @@ void Member::reseat(const Context& context, bool founder) {
 
 // A member that has moved on no longer votes, so its list is final.
 bool Member::can_hand_over(const Config& config) const {
-  return phase_ != Phase::stopped && knows_its_votes() && version_ + 1 >= config.version;
+  return knows_its_votes() && version_ + 1 >= config.version;
 }
 
 std::optional<Handover> Member::handover(const Config& config, Time now) const {
@@ -214,8 +243,10 @@ void Member::form_if_all_empty(const Context& context) {
   const Config& config = context.config;
   if (durable_.identity == 0 || !may_form(config)) return;
   if (founder_) return join({});
+  // Others may have joined a lone member's earlier self, and need a moment to dial it.
+  const bool alone = config.standalone || (config.members == 1 && !config.guards->distrusts_disk());
+  if (!alone && !votes_stale_) return;
   if (config.members == 1) return join({durable_.identity});
-  if (!votes_stale_) return;
   empty_.at(config.self) = durable_.identity;
   if (std::ranges::find(empty_, 0) != empty_.end()) return;
   if (empty_ == empty_before_) {
@@ -236,11 +267,12 @@ void Member::start_voting() {
   next_query_ = never;
   // Nothing more depends on how it got here.
   waiting_since_ = votes_stale_at_ = votes_expired_at_ = 0;
-  founder_ = stopped_in_order_ = false;
+  founder_ = false;
   votes_stale_ = votes_expired_ = true;
   round_ = informed_by_ = 0;
   empty_.clear();
   empty_before_.clear();
+  undated_.clear();
 }
 
 void Member::write_if_needed(const Context& context) {
@@ -258,19 +290,21 @@ void Member::write_if_needed(const Context& context) {
     const bool holds_last = !voter_.holds_changed() &&
                             (durable_.votes.empty() || (rewrite_at_ != never && context.now < rewrite_at_));
     if (durable_.joined && lease == durable_.lease && window <= durable_.window &&
-        version_ == durable_.version && tokens_last && holds_last)
+        version_ == durable_.version && receipts_since_ == durable_.receipts_since && tokens_last &&
+        holds_last)
       return;
     writing_ = VoterState{.identity = durable_.identity,
                           .joined = true,
                           .founders = admitted_.value_or(durable_.founders),
                           .ceiling = std::max(durable_.ceiling, voter_.highest() + config.token_block),
                           .lease = lease,
-                          .votes = voter_.begin_write(context.now),
+                          .votes = with_undated(voter_.begin_write(context.now), context.now),
                           .window = window,
-                          .version = version_};
+                          .version = version_,
+                          .boot = config.boot,
+                          .receipts_since = receipts_since_};
     rewrite_at_ = never;
     if (!writing_->votes.empty()) {
-      writing_->boot = config.boot;
       writing_->listed_at = context.now;
       rewrite_at_ = context.now + (6 * usual);
     }

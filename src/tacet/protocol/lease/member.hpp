@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <optional>
 #include <vector>
 
@@ -66,7 +67,9 @@ class Member {
 
  private:
   [[nodiscard]] bool seated(const Config& config) const;
-  [[nodiscard]] bool knows_its_votes() const { return phase_ == Phase::voting || stopped_in_order_; }
+  // A list on its disk will not do, since that may have been restored.
+  [[nodiscard]] bool knows_its_votes() const { return phase_ == Phase::voting; }
+  [[nodiscard]] std::vector<StandingVote> with_undated(std::vector<StandingVote> holds, Time now) const;
   [[nodiscard]] bool querying() const;
   [[nodiscard]] bool may_form(const Config& config) const;
   void begin_query(const Context& context);
@@ -86,10 +89,11 @@ class Member {
   // Set, to the founders, once it has the right to join and until that is written.
   std::optional<std::vector<std::uint64_t>> admitted_;
   bool founder_ = false;
-  // VoterState::version, which may not be written yet.
+  // As in VoterState, but perhaps not written yet.
   std::uint64_t version_ = 0;
-  // Its disk claims to list every vote of its last run.
-  bool stopped_in_order_ = false;
+  Time receipts_since_ = 0;
+  // While it recovers: the minimum holds from before a reboot, which may have ended long ago.
+  std::map<Place, StandingVote> undated_;
   // When the minimum holds are written again, so that a reboot lengthens them little.
   Time rewrite_at_ = never;
 
@@ -109,7 +113,7 @@ class Member {
   std::vector<std::uint64_t> empty_before_;
 
  public:
-  TACET_FIELDS(voter_, phase_, durable_, writing_, admitted_, founder_, version_, stopped_in_order_,
+  TACET_FIELDS(voter_, phase_, durable_, writing_, admitted_, founder_, version_, receipts_since_, undated_,
                rewrite_at_, waiting_since_, votes_stale_at_, votes_expired_at_, votes_stale_, votes_expired_,
                round_, next_query_, informed_by_, empty_, empty_before_);
 };

@@ -98,7 +98,8 @@ void Node::for_each_address(const auto& visit) const {
   const auto unless_own = [&](const std::string& address) {
     if (address != setup_.address) visit(address);
   };
-  if (!belongs()) std::ranges::for_each(setup_.peers, unless_own);
+  // A restored disk may have an older list than these.
+  std::ranges::for_each(setup_.peers, unless_own);
   std::ranges::for_each(membership_.seats, unless_own, &Seat::address);
   for (const Change& change : changes_) unless_own(change.order.address);
 }
@@ -195,8 +196,9 @@ std::optional<Membership> Node::learn() const {
   return best == &membership_ ? std::nullopt : std::optional(*best);
 }
 
-// For an agent that belongs to none: one that has a seat for it, or else the one whose members answer at the
-// most addresses.
+// For an agent that belongs to none: one that has a seat for it, or else the one with the most members in
+// reach. Those that it does not dial count only if they have a seat at its address, for its --peers may be
+// old.
 const Membership* Node::likeliest_cluster() const {
   std::map<std::uint64_t, int> weights{{membership_.cluster, 1}};
   const Membership* best = nullptr;
@@ -204,7 +206,9 @@ const Membership* Node::likeliest_cluster() const {
     if (!link.heard) continue;
     const Membership& theirs = link.heard->membership;
     if (theirs.has(setup_.address, identity())) return &theirs;
-    if (!link.heard->belongs || link.answers_at.empty() || !theirs.formed()) continue;
+    const bool expects_us =
+        theirs.seat_at(setup_.address) != nobody && theirs.has(link.heard->address, link.heard->identity);
+    if (!link.heard->belongs || !theirs.formed() || (link.answers_at.empty() && !expects_us)) continue;
     weights[theirs.cluster] += 2;
     if (best == nullptr || weights[theirs.cluster] > weights[best->cluster]) best = &theirs;
   }
@@ -217,7 +221,7 @@ void Node::adopt(const Site& site, Membership next, Out& out) {
   proposer_ = {};
   owed_promises_.clear();
   handovers_.clear();
-  enough_handovers_at_ = never;
+  enough_handovers_at_ = finish_change_at_ = never;
   const bool seated = own_seat() != nobody;
   if (membership_.formed() && (belongs() || seated) && stored_.membership != membership_) {
     stored_.membership = membership_;

@@ -171,6 +171,7 @@ class Node {
   void pursue_changes(const Site& site, Out& out);
   // The membership that it asks for, or else why there is none to propose now.
   [[nodiscard]] std::variant<Membership, local::Answer> plan(const local::Order& order) const;
+  [[nodiscard]] bool could_vote(const Membership& next) const;
   void propose_if_due(const Site& site, Membership wanted, bool claims_seat, Out& out);
   void send_proposal(const Proposal& proposal, Out& out);
   void consider(NodeId from, const Proposal& proposal);
@@ -196,6 +197,8 @@ class Node {
 
   std::deque<Change> changes_;
   Proposer proposer_;
+  // When this agent takes up a change that it has accepted, and that has not been chosen.
+  Time finish_change_at_ = never;
   // The links that wait for the acceptor's state to be written. `no_node` is this agent.
   std::vector<NodeId> owed_promises_;
   // By the identity of the sender.
@@ -209,7 +212,7 @@ class Node {
 
  public:
   TACET_FIELDS(agent_, membership_, links_, admission_, seat_links_, greeting_, refusal_, initialized_,
-               stored_, voted_, agreed_, changes_, proposer_, owed_promises_, handovers_,
+               stored_, voted_, agreed_, changes_, proposer_, finish_change_at_, owed_promises_, handovers_,
                enough_handovers_at_, unreviewed_, due_, reviewed_at_);
 };
 

@@ -47,6 +47,15 @@ void Node::pursue_changes(const Site& site, Out& out) {
   if (own_seat() == nobody && std::ranges::count_if(links_, bequeaths) >= Proposer::quorum(config(), true)) {
     propose_if_due(site, membership_.with({setup_.address, identity()}), true, out);
   }
+  // Left half made, it would take effect with the next change, when its members may be gone.
+  if (const std::optional<Membership>& accepted = stored_.acceptor.value) {
+    finish_change_at_ = std::min(finish_change_at_, time_at(site) + config().patience);
+    if (time_at(site) < finish_change_at_) {
+      due_ = std::min(due_, finish_change_at_);
+    } else if (could_vote(*accepted)) {
+      propose_if_due(site, *accepted, false, out);
+    }
+  }
   while (!changes_.empty()) {
     const Change& change = changes_.front();
     auto planned = plan(change.order);
@@ -95,6 +104,17 @@ std::variant<Membership, local::Answer> Node::plan(const local::Order& order) co
     return postpone("the agent at " + address + " has not reached the members; check its --peers");
   }
   return postpone("no agent answers at " + address);
+}
+
+// Whether enough of its members are in reach to make a majority or, of two, for this agent to replace one.
+bool Node::could_vote(const Membership& next) const {
+  const auto in_reach = [&](const Seat& seat) {
+    return seat.identity == identity() || std::ranges::any_of(links_, [&](const auto& entry) {
+             return entry.second.heard && entry.second.heard->identity == seat.identity;
+           });
+  };
+  const bool replaces = next.seats.size() == 2 && next.seat_at(setup_.address) != nobody && !belongs();
+  return std::ranges::count_if(next.seats, in_reach) >= (replaces ? 1 : next.majority());
 }
 
 void Node::propose_if_due(const Site& site, Membership wanted, bool claims_seat, Out& out) {
@@ -149,7 +169,9 @@ void Node::on(const Site& site, NodeId from, const Promise& promise, Out& out) {
 }
 
 void Node::hear_promise(Peer from, const AcceptorState& state, Out& out) {
-  if (const std::optional<Proposal> next = proposer_.on(config(), from, state)) send_proposal(*next, out);
+  const std::optional<Proposal> next = proposer_.on(config(), from, state);
+  // The value may be another's, and old. It is better left undecided than made to stop the cluster.
+  if (next && could_vote(*next->value)) send_proposal(*next, out);
 }
 
 bool Node::is_behind() const { return own_seat() != nobody && !lock().member().caught_up(config()); }

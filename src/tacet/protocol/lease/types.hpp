@@ -88,6 +88,8 @@ struct Config {
   std::uint64_t version = 0;
   // Whether it has a disk, and so may be or become a member.
   bool has_disk = true;
+  // Whether no other agent can reach it, so that it is the only member for ever.
+  bool standalone = false;
   // Whether members that are all empty may take it that no earlier holder still runs.
   bool forms_at_once = false;
   // Names this host's clock, which keeps counting from one run to the next for as long as this is the same.
@@ -223,10 +225,14 @@ struct VoterState {
   Span window = 0;
   // The latest membership in which it has learned the votes of those before.
   std::uint64_t version = 0;
-  // When `votes` was listed, and on which clock.
+  // The clock of the next two.
   std::uint64_t boot = 0;
+  // When `votes` was listed.
   Time listed_at = 0;
-  TACET_FIELDS(identity, joined, founders, ceiling, lease, votes, window, version, boot, listed_at);
+  // It may have broken the receipts that it gave before this time, by recovering before they ran out.
+  Time receipts_since = 0;
+  TACET_FIELDS(identity, joined, founders, ceiling, lease, votes, window, version, boot, listed_at,
+               receipts_since);
 };
 
 enum class Phase : std::uint8_t {

@@ -76,6 +76,7 @@ void Voter::on(const Context& context, const Release& release) {
 }
 
 void Voter::link_up(const Context& context, Peer peer) {
+  if (peer >= context.config.members) guests_.insert(peer);
   // Any of these may have been released while the link was down.
   for (const auto& [name, lock] : locks_) {
     for (const auto& [place, claim] : lock.granted) {
@@ -87,6 +88,7 @@ void Voter::link_up(const Context& context, Peer peer) {
 }
 
 void Voter::link_down(const Context& context, Peer peer) {
+  guests_.erase(peer);
   for (auto at = locks_.begin(); at != locks_.end(); at = settle_or_forget(context, at)) {
     // A live waiter asks again with the same stamp. A dead one must not be given the vote.
     std::erase_if(at->second.waiting, [&](const auto& waiter) { return waiter.second.from == peer; });
@@ -177,8 +179,9 @@ std::vector<LockView> Voter::locks() const {
   return views;
 }
 
-Voter::Claims::iterator Voter::grant(Lock& lock, Claims::iterator waiter) {
+Voter::Claims::iterator Voter::grant(Lock& lock, Claims::iterator waiter) const {
   Claim& claim = waiter->second;
+  claim.receipts_since = permit_.receipts_since;
   claim.above = lock.floor;
   if (!claim.holding()) claim.token = std::max(claim.token, lock.floor + 1);
   if (claim.mode == Mode::exclusive) ++lock.exclusives;
@@ -189,26 +192,25 @@ Voter::Claims::node_type Voter::take_vote_back(Lock& lock, Claims::iterator clai
   if (claim->second.mode == Mode::exclusive) --lock.exclusives;
   set_kept(claim->second, false);
   claim->second.above = 0;
-  claim->second.may_enter_until = 0;
+  claim->second.may_enter_until = claim->second.receipts_since = 0;
   claim->second.owed = false;
   return lock.granted.extract(claim);
 }
 
-void Voter::inquire(const Context& context, const Entry& entry, Claims::value_type& claim, bool yield) {
+void Voter::inquire(const Context& context, const Entry& entry, Claims::value_type& claim, bool yield) const {
   auto& [place, asked] = claim;
   if (yield && (asked.holding() || std::exchange(asked.inquired, true))) return;
   const Inquire message{entry.first, place, asked.epoch, yield};
-  if (asked.from == nobody) {
-    context.send_to_each(context.config.everyone(), message);  // Only its owner answers.
-  } else {
-    context.send(asked.from, message);
-  }
+  if (asked.from != nobody) return context.send(asked.from, message);
+  // Only its owner answers.
+  context.send_to_each(context.config.everyone(), message);
+  for (const Peer guest : guests_) context.send(guest, message);
 }
 
 // Conflicting claims have the vote together when one says that it holds the lock, or when they are
 // inherited. A waiter then gives way. A holder is renewed once no rival can still enter on a vote
 // from here. Two holders are both renewed: one of them has lapsed, and will ignore the vote.
-bool Voter::clear_of_rivals(const Context& context, Entry& entry, Claims::value_type& claim) {
+bool Voter::clear_of_rivals(const Context& context, Entry& entry, Claims::value_type& claim) const {
   Lock& lock = entry.second;
   if (lock.exclusives == 0) return true;
   bool clear = true;
@@ -231,8 +233,9 @@ void Voter::hear_holder(const Context& context, const Request& request, Claim& c
   claim.token = request.token;
   if (!had_vote) claim.above = std::max(claim.above, claim.token);
   const auto receipt = std::ranges::find(request.receipts, permit_.name, &Receipt::voter);
-  claim.lapsed = receipt != request.receipts.end() && context.now >= receipt->until;
-  if (receipt != request.receipts.end() && !claim.lapsed) claim.above = 0;
+  const bool shown = receipt != request.receipts.end();
+  claim.lapsed = shown && context.now >= receipt->until;
+  if (shown && !claim.lapsed && receipt->until >= claim.receipts_since + claim.lease) claim.above = 0;
 }
 
 // A rival that has followed the holder has a higher token, for which a majority has vouched.
@@ -320,7 +323,7 @@ void Voter::confirm(const Context& context, Entry& entry, Claims::value_type& cl
   if (config.guards->doubts_holders()) {
     if (voted.holding()) vote.standing = standing_of(entry.second, voted);
     vote.voter = permit_.name;
-    vote.until = voted.expires;
+    vote.until = voted.heard + voted.lease;
   }
   context.send(voted.from, vote);
 }

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <map>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -22,7 +23,9 @@ struct Permit {
   Span window = 0;
   // What its receipts call it.
   std::uint64_t name = 0;
-  TACET_FIELDS(renew, admit, ceiling, lease, window, name);
+  // As in VoterState.
+  Time receipts_since = 0;
+  TACET_FIELDS(renew, admit, ceiling, lease, window, name, receipts_since);
   bool operator==(const Permit&) const = default;
 };
 
@@ -32,7 +35,7 @@ struct Permit {
 // when one of its voters died and the others had voted for a waiter. But its clock may have stopped, and
 // a rival followed it. So the vote renews only if the voter is sure that none has entered with its help: it
 // has kept this vote throughout, or has vouched for no higher token, or is shown a receipt that has not run
-// out.
+// out, and that it has honoured.
 class Voter {
  public:
   void on(const Context& context, Peer from, const Request& request);
@@ -87,6 +90,8 @@ class Voter {
     Time expires = 0;
     // Until this time it may still enter on a vote already sent.
     Time may_enter_until = 0;
+    // The permit's, when it got the vote.
+    Time receipts_since = 0;
     // It is an attempt that waits to hear of a holder.
     bool attempt = false;
     // It has been asked to yield.
@@ -98,7 +103,7 @@ class Voter {
     Keeping keeping = Keeping::none;
     std::string who;
     TACET_FIELDS(from, mode, epoch, above, token, lease, window, sent, heard, lapsed, keeping, expires,
-                 may_enter_until, attempt, inquired, owed, who);
+                 may_enter_until, receipts_since, attempt, inquired, owed, who);
 
     [[nodiscard]] bool holding() const { return epoch == held_epoch; }
   };
@@ -118,12 +123,12 @@ class Voter {
   using Locks = std::map<std::string, Lock>;
   using Entry = Locks::value_type;
 
-  static Claims::iterator grant(Lock& lock, Claims::iterator waiter);
   static Standing standing_of(const Lock& lock, Claim& holder);
   static StandingVote listed(const std::string& name, const Claims::value_type& claim, Time now);
-  static void inquire(const Context& context, const Entry& entry, Claims::value_type& claim, bool yield);
-  static bool clear_of_rivals(const Context& context, Entry& entry, Claims::value_type& claim);
 
+  Claims::iterator grant(Lock& lock, Claims::iterator waiter) const;
+  void inquire(const Context& context, const Entry& entry, Claims::value_type& claim, bool yield) const;
+  bool clear_of_rivals(const Context& context, Entry& entry, Claims::value_type& claim) const;
   Claims::node_type take_vote_back(Lock& lock, Claims::iterator claim);
   void hear_holder(const Context& context, const Request& request, Claim& claim, bool had_vote);
   // Whether the disk covers a vote for it.
@@ -140,6 +145,8 @@ class Voter {
 
   Locks locks_;
   Permit permit_;
+  // The non-voting agents in reach.
+  std::set<Peer> guests_;
   // Stands in for the floors of all idle names, which therefore take no memory.
   Token idle_floor_ = 0;
   Token highest_ = 0;
@@ -150,8 +157,8 @@ class Voter {
   Time next_tick_ = never;
 
  public:
-  TACET_FIELDS(locks_, permit_, idle_floor_, highest_, longest_lease_, longest_window_, holds_changed_,
-               clock_, next_tick_);
+  TACET_FIELDS(locks_, permit_, guests_, idle_floor_, highest_, longest_lease_, longest_window_,
+               holds_changed_, clock_, next_tick_);
 };
 
 }  // namespace tacet::lease
