@@ -229,12 +229,33 @@ TEST(LeaseClocks, NorIsItRenewedIfAVoterWasPausedWithIt) {
 }
 
 TEST(LeaseClocks, NorOnAReceiptOfAVoterThatHasRecoveredWithoutIt) {
-  for (const bool restarts_again : {false, true}) {
+  for (const int restarts_again : {0, 1, 2}) {
     ScriptedCluster cluster({.askers = 1});
     EXPECT_FALSE(is_renewed_after_a_rival(cluster, [&] {
-      if (restarts_again) cluster.restart(1);
+      if (restarts_again > 0) cluster.restart(1, /*orderly=*/restarts_again == 2);
     }));
   }
+}
+
+TEST(LeaseClocks, SuchAVoterAdmitsNobodyBeforeItHasWrittenThatDown) {
+  ScriptedCluster cluster({});
+  cluster.restart(1);
+  cluster.run(100 * millisecond);
+  cluster.hosts.stall_disk(1, ScriptedCluster::ticks(3 * second));
+  cluster.run(second);
+  cluster.hosts.crash(2);
+  const Client client = cluster.ask(0);
+  cluster.run(second);
+  EXPECT_TRUE(cluster.waits(client));
+  cluster.run(3 * second);
+  EXPECT_TRUE(cluster.holds(client));
+}
+
+TEST(LeaseClocks, AReceiptPromisesNoHoldThatACrashCouldLose) {
+  ScriptedCluster cluster({.members = 1});
+  const Client holder = cluster.ask_and_run(0, {.name = "x", .hold_at_least = 3600 * second});
+  cluster.run(5 * second);
+  EXPECT_LE(cluster.of(holder).ticket.receipts.at(0).until, cluster.clock(0) + (10 * second));
 }
 
 TEST(LeaseClocks, AShortPauseCostsNothing) {
@@ -326,6 +347,34 @@ TEST(LeaseHolds, ThatEndedDuringAMembersRebootStayEnded) {
     }
     EXPECT_FALSE(is_busy(cluster, 0));
   }
+}
+
+TEST(LeaseHolds, NorDoTheyReturnThroughFurtherRestarts) {
+  for (const NodeId next : {1, 2}) {
+    ScriptedCluster cluster({.members = 5, .askers = 1});
+    cluster.ask_and_run(5, hold_for(1000 * second));
+    cluster.hosts.crash(5);
+    cluster.reboot(1, 2000 * second);
+    cluster.run(200 * millisecond);
+    for (const NodeId host : {next, 3U, 4U}) {
+      cluster.restart(host);
+      cluster.run(20 * second);
+    }
+    EXPECT_FALSE(is_busy(cluster, 0));
+  }
+}
+
+TEST(LeaseHolds, OutlastARestoredDiskWhileTheOtherThatHasThemReboots) {
+  ScriptedCluster cluster({.askers = 1});
+  const std::optional<wire::Bytes> snapshot = cluster.hosts.disk(0);
+  cluster.hosts.disconnect(3, 2);
+  cluster.ask_and_run(3, hold_for(1000 * second));
+  cluster.hosts.crash(3);
+  cluster.reboot(1, 0);
+  cluster.replace(0, snapshot, 0);
+  cluster.run(20 * second);
+  cluster.hosts.crash(1);
+  EXPECT_TRUE(is_busy(cluster, 2));
 }
 
 TEST(LeaseHolds, OutlastRebootsOfEveryMember) {

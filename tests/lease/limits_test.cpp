@@ -83,6 +83,17 @@ TEST(LeaseLimits, MembersThatAllComeBackEmptyOnlyIfToldThatTheyAreNew) {
   }
 }
 
+TEST(LeaseLimits, OrIfTheirLongestLeaseIsShorterThanBefore) {
+  ScriptedCluster cluster({.members = 1, .askers = 1, .on_loopback = false});
+  const Client holder = cluster.ask_and_run(1);
+  cluster.longest_lease = 2 * second;
+  cluster.wipe(0);
+  cluster.hosts.disconnect(0, 1);
+  const Client rival = cluster.ask(0, {.name = "x", .lease = second});
+  cluster.run(3 * second);
+  EXPECT_TRUE(cluster.holds(holder) && cluster.holds(rival));
+}
+
 TEST(LeaseLimits, AnEmptyTwinOfEveryMemberApartFromTheOriginals) {
   ScriptedCluster cluster({.members = 2, .candidates = 2, .on_loopback = false});
   for (const NodeId original : {0, 1}) {

@@ -45,6 +45,15 @@ TEST(LeaseForming, WaitsOutTheLongestLeaseUnlessToldThatItIsNew) {
   }
 }
 
+TEST(LeaseForming, ALoneMemberThatIsToldLateThatItIsNewCanGrow) {
+  ScriptedCluster cluster({.members = 1, .candidates = 1, .fresh = true, .on_loopback = false});
+  cluster.run(5 * second);
+  cluster.order(0, Verb::init);
+  cluster.order(0, Verb::add, 1);
+  cluster.run(second);
+  EXPECT_EQ(cluster.phase(1), Phase::voting);
+}
+
 TEST(LeaseForming, TheWordThatItIsNewDoesNotOutliveTheCluster) {
   ScriptedCluster cluster({.fresh = true, .on_loopback = false});
   cluster.order(0, Verb::init);
@@ -193,10 +202,39 @@ TEST(LeaseChanges, ALoneFounderThatForgetsThemDoesNotVoteAlone) {
     const Client rival = cluster.ask(0);
     cluster.run(200 * millisecond);
     for (const NodeId host : {1, 2}) cluster.hosts.connect(0, host);
+    cluster.run(5 * second);
+    for (const NodeId host : {1, 2}) cluster.partition(0, host, 5 * second);
     cluster.run(70 * second);
     EXPECT_TRUE(cluster.holds(holder) && cluster.waits(rival));
     EXPECT_EQ(cluster.node(0).membership(), cluster.node(1).membership());
   }
+}
+
+TEST(LeaseChanges, NorDoesItFoundAClusterOnceRemovedAndWiped) {
+  ScriptedCluster cluster({.members = 1, .candidates = 1});
+  cluster.order(0, Verb::add, 1);
+  cluster.order(0, Verb::remove, 0);
+  cluster.run(second);
+  const Client holder = cluster.ask_and_run(1);
+  cluster.dials_strictly = true;
+  cluster.wipe(0);
+  const Client rival = cluster.ask(0);
+  cluster.run(70 * second);
+  EXPECT_TRUE(cluster.holds(holder) && cluster.waits(rival));
+  EXPECT_TRUE(cluster.node(1).dials("0"));
+}
+
+TEST(LeaseChanges, AndRestoredItWaitsAsLongAsTheMembersThatItFindsWould) {
+  ScriptedCluster cluster({.members = 1, .candidates = 2, .askers = 1});
+  for (const NodeId host : {1, 2}) cluster.order(0, Verb::add, host);
+  cluster.run(second);
+  cluster.hosts.disconnect(3, 2);
+  const Client holder = cluster.ask_and_run(3);
+  cluster.replace(0, wire::to_bytes(Host::formed({"0"}, 0)), 0);
+  for (const NodeId host : {1, 3}) cluster.hosts.disconnect(0, host);
+  const Client rival = cluster.ask(0);
+  cluster.run(7 * second);
+  EXPECT_TRUE(cluster.holds(holder) && cluster.waits(rival));
 }
 
 // Restarts member 0 as one that alone has accepted the addition of host 3.
@@ -214,6 +252,17 @@ TEST(LeaseChanges, OneLeftHalfMadeIsFinished) {
   EXPECT_THAT(addresses_in(cluster.node(1).membership()), ElementsAre("0", "1", "2", "3"));
 }
 
+TEST(LeaseChanges, OneLeftHalfMadeIsDroppedIfItsNewMemberIsGone) {
+  ScriptedCluster cluster({.candidates = 1});
+  leave_half_added(cluster);
+  cluster.hosts.crash(3);
+  cluster.run(5 * second);
+  cluster.wipe(2);
+  cluster.run(62 * second);
+  EXPECT_THAT(addresses_in(cluster.node(1).membership()), ElementsAre("0", "1", "2"));
+  EXPECT_EQ(cluster.phase(2), Phase::voting);
+}
+
 TEST(LeaseChanges, OneLeftHalfMadeIsNotFinishedIfThatWouldCostTheMajority) {
   ScriptedCluster cluster({.candidates = 1});
   leave_half_added(cluster);
@@ -221,6 +270,9 @@ TEST(LeaseChanges, OneLeftHalfMadeIsNotFinishedIfThatWouldCostTheMajority) {
   cluster.wipe(2);
   cluster.run(100 * second);
   EXPECT_TRUE(cluster.holds(cluster.ask_and_run(1)));
+  cluster.order(1, Verb::remove, 2);
+  cluster.run(21 * second);
+  EXPECT_THAT(cluster.answers.back().remark, HasSubstr("waits for these members, with their state: 2 3"));
   cluster.hosts.restart(3);
   cluster.run(100 * second);
   for (NodeId host = 0; host < 4; ++host) EXPECT_EQ(cluster.phase(host), Phase::voting);

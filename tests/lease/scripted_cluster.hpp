@@ -162,9 +162,9 @@ class ScriptedCluster : sim::AnyWorkload {
     hosts.restart(host);
   }
   void reboot(NodeId host, Span down) {
+    boots_[host] = random_.next();
     stop(host, false);
     run(down);
-    ++boots_[host];
     hosts.restart(host);
   }
   // Starts the host's agent again on this disk, and at the address of `as`.
@@ -197,6 +197,7 @@ class ScriptedCluster : sim::AnyWorkload {
                         .forms_at_once = options_.on_loopback,
                         .boot = boots_[host],
                         .run = random_.between(1, std::uint64_t{1} << 48U),
+                        .longest_lease = longest_lease,
                         .token_floor = options_.token_floor};
     return {{config, peers_, addresses_[host]}, addresses_, dials_strictly};
   }
@@ -228,6 +229,7 @@ class ScriptedCluster : sim::AnyWorkload {
   std::function<void(NodeId, const Notice&)> on_notice;
   // For agents that start from now on.
   bool dials_strictly = false;
+  Span longest_lease = Config{}.longest_lease;
   std::vector<local::Answer> answers;
   sim::Simulation hosts;
 };

@@ -207,6 +207,13 @@ TEST_F(Command, CtrlCStopsTheScriptThatCalledIt) {
   EXPECT_THAT(script.output(), Not(HasSubstr("went on")));
 }
 
+TEST_F(Command, CtrlCReachesACommandThatHasLeftTheForegroundGroup) {
+  Process holder(lock(0, {"x", "setsid", "sh", "-c", "echo ready; exec sleep 60"}), Process::terminal);
+  ASSERT_TRUE(holder.prints("ready"));
+  holder.type("\x03");
+  EXPECT_EQ(holder.wait(), -SIGINT);
+}
+
 TEST_F(Command, ALongWaitNamesTheHolderAtATerminalOnly) {
   Hold hold = LockClient(socket(0)).acquire("x");
   Process quiet(lock(0, {"x", "true"}));

@@ -40,6 +40,18 @@ TEST_F(Health, DisksThatTakeNoWriteAreNamed) {
   EXPECT_EQ(metric(1, "member_trouble{member=\"" + addresses[0] + "\"}"), 1);
 }
 
+TEST_F(Health, AMajorityThatHasLostItsStateIsToldTheWayOut) {
+  form(3);
+  for (const int member : {1, 2}) {
+    stop(member, SIGKILL);
+    std::filesystem::remove(state(member));
+    start(member);
+  }
+  for (const int agent : {0, 1})
+    EXPECT_TRUE(eventually(
+        [&] { return inspect(socket(agent)).why_not.ends_with("remove every state, and start them"); }));
+}
+
 // A member that has crashed offers tokens from a new block, far above those of the others.
 TEST_F(Health, EveryMemberListsTheHoldersOwnTokenAfterACrash) {
   form(3);

@@ -111,7 +111,9 @@ void Driver::carry_out(Time time) {
   for (const lease::Notice& notice : out_.notices)
     grants_ += notice.outcome == lease::Outcome::granted ? 1 : 0;
   for (lease::Agent::Reply& reply : out_.replies) outlet_.reply(reply);
-  for (auto& [session, answer] : out_.answers) {
+  for (auto& [session, answer, unreached] : out_.answers) {
+    if (const std::string why = unreached.empty() ? "" : links_->status(unreached).trouble; !why.empty())
+      answer.remark += ": " + why;
     if (answer.result == Answer::Result::done && node_.membership().seats.size() == 2)
       answer.remark = two_members_warning;
     outlet_.answer(session, answer);

@@ -79,12 +79,7 @@ std::string Health::phase_news() const {
     case Phase::joining:
       if (node_.config().is_member() && membership.version > 0)
         return "joining: learning the votes of the members before";
-      if (node_.config().is_member()) {
-        return "joining: the state is empty. A new cluster forms once every member is up and empty" +
-               (node_.config().forms_at_once
-                    ? ""
-                    : ", and either `tacet init` says that it is new or " + longest + " have passed");
-      }
+      if (node_.config().is_member()) return "joining: the state is empty. " + how_to_form();
       if (membership.seat_at(address_) == lease::nobody)
         return "joining: this agent is no member, until `tacet member add " + address_ + "`";
       return "joining: the state is empty. This agent takes the seat of " + address_ +
@@ -173,7 +168,33 @@ std::string Health::explain_no_majority(lease::MemberSet silent) const {
     if (status.trouble.empty() && (silent & lease::only(seat)) != 0) status.trouble = "not answering";
     if (!status.trouble.empty()) missing.push_back(status.address + " (" + status.trouble + ")");
   }
-  return missing.empty() ? "no majority answered in time" : "no majority: missing " + join(missing);
+  return missing.empty() ? "no majority answered in time"
+                         : "no majority: missing " + join(missing) + advice();
+}
+
+std::string Health::advice() const {
+  const lease::Membership& membership = node_.membership();
+  if (!membership.formed()) return node_.config().is_member() ? ". " + how_to_form() : "";
+  std::set<lease::Peer> emptied;
+  if (node_.phase() == Phase::joining && !node_.config().is_member())
+    emptied.insert(membership.seat_at(address_));
+  for (const auto& [id, link] : node_.links()) {
+    if (link.is_verified() && !link.heard->belongs &&
+        !membership.has(link.heard->address, link.heard->identity))
+      emptied.insert(link.seat);
+  }
+  emptied.erase(lease::nobody);
+  const int left = static_cast<int>(membership.seats.size() - emptied.size());
+  if (left >= lease::Proposer::quorum(node_.config(), true)) return {};
+  return ". Too many members have lost their state to be replaced: stop all, remove every state, and start "
+         "them";
+}
+
+std::string Health::how_to_form() const {
+  std::string text = "A new cluster forms once every member is up and empty";
+  if (node_.config().forms_at_once) return text;
+  return text + ", and either `tacet init` says that it is new or " +
+         seconds_text(node_.config().longest_lease) + " (--max-lease) have passed";
 }
 
 Status Health::status() const {

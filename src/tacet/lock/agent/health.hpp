@@ -41,6 +41,9 @@ class Health {
   MemberStatus member_status(lease::Peer seat) const;
   std::string trouble_with(Links::Id id, const lease::Link& link) const;
   std::string phase_news() const;
+  // What an operator can do about a missing majority, as a sentence to append.
+  std::string advice() const;
+  std::string how_to_form() const;
   void review_links();
 
   const lease::Node& node_;

@@ -118,7 +118,8 @@ void Store::load() {
     throw UsageError(unusable(error));
   }
   if (found.self != state_.self)
-    throw UsageError(path + " belongs to the member " + found.self + ", not to " + state_.self);
+    throw UsageError(path + " belongs to the member " + found.self + ", not to " + state_.self +
+                     ". For a new address, remove it, and use `tacet member add` and `remove`");
   state_ = std::move(found);
 }
 

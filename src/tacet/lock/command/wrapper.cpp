@@ -24,7 +24,7 @@ sigset_t relayed_signals() {
 }
 
 // A terminal signals its whole foreground group, except that a hang-up goes to the session's leader.
-bool reached_the_command_too(const signalfd_siginfo& signal, const Launch& launch) {
+bool reached_the_whole_group(const signalfd_siginfo& signal, const Launch& launch) {
   if (launch.callers_group == 0 || signal.ssi_code != SI_KERNEL) return false;
   if (signal.ssi_signo == SIGHUP) return ::getsid(0) != ::getpid();
   return signal.ssi_signo == SIGINT || signal.ssi_signo == SIGQUIT || signal.ssi_signo == SIGWINCH;
@@ -62,8 +62,9 @@ bool relay(const Launch& launch, int signals, int to_supervisor, int verdict_pip
         {{.fd = signals, .events = POLLIN}, {.fd = verdict_pipe, .events = POLLIN}, witness.interest()}};
     await(watched, witness.due(), 3600 * second);
     if (signalfd_siginfo signal{}; watched[0].revents != 0 && ::read(signals, &signal, sizeof signal) > 0) {
-      if (reached_the_command_too(signal, launch)) {
+      if (reached_the_whole_group(signal, launch)) {
         saw_interrupt = saw_interrupt || signal.ssi_signo == SIGINT;
+        pass_on({.signal = static_cast<unsigned char>(signal.ssi_signo), .witness = Relayed::Fate::hit});
       } else {
         witness.judge(static_cast<int>(signal.ssi_signo));
       }

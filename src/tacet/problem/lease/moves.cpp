@@ -46,11 +46,16 @@ void Moves::prepare() {
 
 void Moves::warm_up() {
   const auto votes = [](const check::Local* member) { return view_of(member).phase == Phase::voting; };
-  for (;; tick(no_node)) {
+  // Members that never settle are left for the search to blame.
+  int deliveries_left = 10'000;
+  for (Span ticks = 0; ticks < ticks_to_recover; ++ticks, tick(no_node)) {
     for (NodeId node = 0; node < x_.size(); ++node) {
       while (next(node).writing) give(node, Host::Write{});
     }
-    while (!x_.next.flight.empty()) x_.deliver(*x_.next.flight.front());
+    while (!x_.next.flight.empty()) {
+      if (--deliveries_left == 0) return;
+      x_.deliver(*x_.next.flight.front());
+    }
     if (!bounds_.warm || std::all_of(x_.next.nodes.begin(), x_.next.nodes.begin() + bounds_.members, votes))
       return;
   }

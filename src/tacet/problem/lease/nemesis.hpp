@@ -74,6 +74,7 @@ class Nemesis {
   void add_twin(const Membership& membership);
   void order_change(const Membership& membership);
   void rebuild(const Membership& membership);
+  void clear_ruins();
   void tidy();
 
   sim::Simulation& sim_;

@@ -116,6 +116,15 @@ void Nemesis::rebuild(const Membership& membership) {
     set_up(host, at(host).address(), {}, "comes back empty");
 }
 
+// After a rebuild, a host that was no longer a member may have old state, and others wait for its cluster.
+void Nemesis::clear_ruins() {
+  for (NodeId host = 0; host < plan_.listeners; ++host) {
+    const Node* node = at(host).node();
+    if (node != nullptr && std::ranges::count(lost_clusters_, node->membership().cluster) > 0)
+      set_up(host, at(host).address(), {}, "is wiped");
+  }
+}
+
 // Wipes what is refused for good, gives a twin an address of its own, and tells others where the members are.
 void Nemesis::tidy() {
   const Membership membership = newest();
@@ -124,7 +133,8 @@ void Nemesis::tidy() {
     agreed = agreed && at(host).node() != nullptr && at(host).node()->membership() == membership;
   if (active_ || !settled() || !agreed || sim_.now() < busy_until_)
     sim_.later(plan_.lease / 2, no_node, [this] { tidy(); });
-  if (sim_.now() < busy_until_ || !membership.formed()) return;
+  if (sim_.now() < busy_until_) return;
+  if (!membership.formed()) return clear_ruins();
   const std::string twins = twins_address(membership);
   for (NodeId host = 0; host < sim_.size(); ++host) {
     const Node* node = at(host).node();

@@ -31,8 +31,8 @@ Member::Member(const Config& config, const VoterState& stored, Time now) {
   const Context context{config, now, 0, unheard};
   voter_.set_permit(context, {.receipts_since = receipts_since_});
   for (const StandingVote& vote : stored.votes) {
-    if (vote.kept && rebooted) {
-      undated_.emplace(vote.place, vote);
+    if (vote.kept && (rebooted || vote.undated)) {
+      undated_.emplace(vote.place, vote).first->second.undated = true;
     } else {
       voter_.inherit(context, aged(vote, vote.kept ? now - stored.listed_at : 0));
     }
@@ -80,6 +80,11 @@ void Member::on(const Context& context, Peer from, const Report& report) {
     votes_expired_at_ = std::max(votes_expired_at_, waiting_since_ + report.lease);
   }
   for (const StandingVote& vote : report.votes) {
+    if (vote.undated) {
+      const auto [at, is_new] = undated_.emplace(vote.place, vote);
+      if (is_new) at->second.remaining += context.now - waiting_since_;
+      continue;
+    }
     // The sender's count is the better, unless it has yet to hear of the hold.
     if (const auto own = undated_.extract(vote.place); own && !vote.kept)
       voter_.inherit(context, aged(own.mapped(), context.now - waiting_since_));
@@ -164,6 +169,10 @@ std::optional<VoterState> Member::stop(const Context& context) {
 void Member::reseat(const Context& context, bool founder) {
   founder_ = founder;
   empty_before_.clear();
+  if (phase_ == Phase::recovering) {
+    const Span wait = context.config.guards->wait_after_restart(context.config, durable_);
+    votes_expired_at_ = std::max(votes_expired_at_, waiting_since_ + wait);
+  }
   if (phase_ == Phase::joining || phase_ == Phase::recovering) begin_query(context);
 }
 

@@ -92,7 +92,7 @@ class Member {
   // As in VoterState, but perhaps not written yet.
   std::uint64_t version_ = 0;
   Time receipts_since_ = 0;
-  // While it recovers: the minimum holds from before a reboot, which may have ended long ago.
+  // While it recovers: the undated holds, as of `waiting_since_`.
   std::map<Place, StandingVote> undated_;
   // When the minimum holds are written again, so that a reboot lengthens them little.
   Time rewrite_at_ = never;

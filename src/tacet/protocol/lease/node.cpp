@@ -169,8 +169,10 @@ void Node::review(const Site& site, Out& out) {
     hand_over(site, out);
     pursue_changes(site, out);
     send_promises(out);
-    if (progress() == reviewed_at_ && proposer_.chosen() == nullptr) return;
+    if (progress() == reviewed_at_ && !learn()) break;
   }
+  ensure(phase() != Phase::voting || belongs() || !config().guards->checks_identity(),
+         "a member that votes has a cluster");
 }
 
 // The membership that should replace the one that it has, if any.
@@ -179,9 +181,8 @@ std::optional<Membership> Node::learn() const {
   if (const Membership* chosen = proposer_.chosen()) return *chosen;
   const Membership* best = belongs() ? &membership_ : likeliest_cluster();
   if (best == nullptr) {
-    // The cluster that an empty member has heard of may be gone, and then it is to form the next.
     if (membership_.formed())
-      return config().has_disk ? std::optional(Membership::unformed(setup_.peers)) : std::nullopt;
+      return is_cluster_gone() ? std::optional(Membership::unformed(setup_.peers)) : std::nullopt;
     const std::vector<std::uint64_t> founders = lock().member().founders();
     return founders.empty() ? std::nullopt : std::optional(membership_.founded_by(founders));
   }
@@ -196,9 +197,20 @@ std::optional<Membership> Node::learn() const {
   return best == &membership_ ? std::nullopt : std::optional(*best);
 }
 
+// An empty agent that has heard of a cluster founds another only once it finds every seat of that one empty.
+bool Node::is_cluster_gone() const {
+  const auto is_empty = [&](const Seat& seat) {
+    return seat.address == setup_.address || std::ranges::any_of(links_, [&](const auto& entry) {
+             const Link& link = entry.second;
+             return link.is_verified() && link.heard->address == seat.address &&
+                    link.heard->identity != seat.identity;
+           });
+  };
+  return config().has_disk && std::ranges::all_of(membership_.seats, is_empty);
+}
+
 // For an agent that belongs to none: one that has a seat for it, or else the one with the most members in
-// reach. Those that it does not dial count only if they have a seat at its address, for its --peers may be
-// old.
+// reach. Those count that it does not dial, for its --peers may be old.
 const Membership* Node::likeliest_cluster() const {
   std::map<std::uint64_t, int> weights{{membership_.cluster, 1}};
   const Membership* best = nullptr;
@@ -206,9 +218,8 @@ const Membership* Node::likeliest_cluster() const {
     if (!link.heard) continue;
     const Membership& theirs = link.heard->membership;
     if (theirs.has(setup_.address, identity())) return &theirs;
-    const bool expects_us =
-        theirs.seat_at(setup_.address) != nobody && theirs.has(link.heard->address, link.heard->identity);
-    if (!link.heard->belongs || !theirs.formed() || (link.answers_at.empty() && !expects_us)) continue;
+    const bool seated = theirs.has(link.heard->address, link.heard->identity);
+    if (!link.heard->belongs || !theirs.formed() || (link.answers_at.empty() && !seated)) continue;
     weights[theirs.cluster] += 2;
     if (best == nullptr || weights[theirs.cluster] > weights[best->cluster]) best = &theirs;
   }
@@ -217,11 +228,13 @@ const Membership* Node::likeliest_cluster() const {
 
 void Node::adopt(const Site& site, Membership next, Out& out) {
   for (auto& [id, link] : links_) connect(site, id, link, nobody, out);
+  // The holders of a cluster that is gone may still run.
+  if (!next.formed()) drive(site, out, [&](auto& lock) { lock.on(site, ForgetVotes{}, out); });
   membership_ = std::move(next);
   proposer_ = {};
   owed_promises_.clear();
   handovers_.clear();
-  enough_handovers_at_ = finish_change_at_ = never;
+  enough_handovers_at_ = settle_change_at_ = never;
   const bool seated = own_seat() != nobody;
   if (membership_.formed() && (belongs() || seated) && stored_.membership != membership_) {
     stored_.membership = membership_;

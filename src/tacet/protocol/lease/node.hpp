@@ -45,6 +45,8 @@ class Node {
   struct Answer {
     Session session = 0;
     local::Answer answer;
+    // The address at which no agent answered, if that is the cause. The driver may know why.
+    std::string unreached{};
   };
 
   using Message = lease::Message;
@@ -156,6 +158,7 @@ class Node {
   void review(const Site& site, Out& out);
   [[nodiscard]] std::optional<Membership> learn() const;
   [[nodiscard]] const Membership* likeliest_cluster() const;
+  [[nodiscard]] bool is_cluster_gone() const;
   void adopt(const Site& site, Membership next, Out& out);
   void hear_of_init(const Site& site, Out& out);
   void heed_objections(const Site& site, Out& out);
@@ -171,8 +174,11 @@ class Node {
   void pursue_changes(const Site& site, Out& out);
   // The membership that it asks for, or else why there is none to propose now.
   [[nodiscard]] std::variant<Membership, local::Answer> plan(const local::Order& order) const;
+  void settle_half_made(const Site& site, Out& out);
+  [[nodiscard]] std::string why_undecided() const;
+  [[nodiscard]] bool in_reach(const Seat& seat) const;
   [[nodiscard]] bool could_vote(const Membership& next) const;
-  void propose_if_due(const Site& site, Membership wanted, bool claims_seat, Out& out);
+  void propose_if_due(const Site& site, Proposer::Wish wish, Out& out);
   void send_proposal(const Proposal& proposal, Out& out);
   void consider(NodeId from, const Proposal& proposal);
   void send_promises(Out& out);
@@ -198,7 +204,7 @@ class Node {
   std::deque<Change> changes_;
   Proposer proposer_;
   // When this agent takes up a change that it has accepted, and that has not been chosen.
-  Time finish_change_at_ = never;
+  Time settle_change_at_ = never;
   // The links that wait for the acceptor's state to be written. `no_node` is this agent.
   std::vector<NodeId> owed_promises_;
   // By the identity of the sender.
@@ -212,7 +218,7 @@ class Node {
 
  public:
   TACET_FIELDS(agent_, membership_, links_, admission_, seat_links_, greeting_, refusal_, initialized_,
-               stored_, voted_, agreed_, changes_, proposer_, finish_change_at_, owed_promises_, handovers_,
+               stored_, voted_, agreed_, changes_, proposer_, settle_change_at_, owed_promises_, handovers_,
                enough_handovers_at_, unreviewed_, due_, reviewed_at_);
 };
 

@@ -12,6 +12,8 @@ namespace {
 using Result = local::Answer::Result;
 using Verb = local::Order::Verb;
 
+constexpr std::string_view no_agent = "no agent answers at ";
+
 local::Answer refuse(std::string why) { return {Result::refused, std::move(why)}; }
 local::Answer postpone(std::string why) { return {Result::timed_out, std::move(why)}; }
 
@@ -45,32 +47,54 @@ void Node::pursue_changes(const Site& site, Out& out) {
     return entry.second.peer < max_members && entry.second.heard->verdict == Verdict::heir;
   };
   if (own_seat() == nobody && std::ranges::count_if(links_, bequeaths) >= Proposer::quorum(config(), true)) {
-    propose_if_due(site, membership_.with({setup_.address, identity()}), true, out);
-  }
-  // Left half made, it would take effect with the next change, when its members may be gone.
-  if (const std::optional<Membership>& accepted = stored_.acceptor.value) {
-    finish_change_at_ = std::min(finish_change_at_, time_at(site) + config().patience);
-    if (time_at(site) < finish_change_at_) {
-      due_ = std::min(due_, finish_change_at_);
-    } else if (could_vote(*accepted)) {
-      propose_if_due(site, *accepted, false, out);
-    }
+    propose_if_due(site, {.value = membership_.with({setup_.address, identity()}), .claims_seat = true}, out);
   }
   while (!changes_.empty()) {
     const Change& change = changes_.front();
     auto planned = plan(change.order);
     auto* answer = std::get_if<local::Answer>(&planned);
     if (time_at(site) < change.deadline && (answer == nullptr || answer->result == Result::timed_out)) {
-      if (answer == nullptr) propose_if_due(site, std::get<Membership>(std::move(planned)), false, out);
+      if (answer == nullptr) propose_if_due(site, {std::get<Membership>(std::move(planned))}, out);
       due_ = std::min(due_, change.deadline);
       return;
     }
-    out.answers.push_back(
-        {change.session, answer != nullptr
-                             ? std::move(*answer)
-                             : postpone("no majority has agreed, and the change may still take effect")});
+    const bool lacks_agent = answer != nullptr && answer->remark.starts_with(no_agent);
+    out.answers.push_back({change.session, answer != nullptr ? std::move(*answer) : postpone(why_undecided()),
+                           lacks_agent ? change.order.address : std::string()});
     changes_.pop_front();
   }
+  settle_half_made(site, out);
+}
+
+// Left so, it would take effect with the next change, when its members may be gone. If one that it adds is
+// gone already, the others are asked to keep the present members, which they may if a majority has not
+// accepted it.
+void Node::settle_half_made(const Site& site, Out& out) {
+  const std::optional<Membership>& accepted = stored_.acceptor.value;
+  // Ballots that cannot win would only keep outbidding an heir.
+  if (!accepted || std::popcount(voting()) < config().majority()) return;
+  settle_change_at_ = std::min(settle_change_at_, time_at(site) + config().patience);
+  if (time_at(site) < settle_change_at_) {
+    due_ = std::min(due_, settle_change_at_);
+    return;
+  }
+  const auto is_there = [&](const Seat& seat) {
+    return membership_.has(seat.address, seat.identity) || in_reach(seat);
+  };
+  if (could_vote(*accepted) && std::ranges::all_of(accepted->seats, is_there)) {
+    propose_if_due(site, {*accepted}, out);
+  } else if (std::popcount(voting() & ~only(config().self)) >= config().majority()) {
+    propose_if_due(site, {.value = membership_.with(membership_.seats.front()), .abstains = true}, out);
+  }
+}
+
+std::string Node::why_undecided() const {
+  const Membership* carried = proposer_.proposed();
+  if (carried == nullptr || could_vote(*carried))
+    return "no majority has agreed, and the change may still take effect";
+  std::string why = "an earlier change was left half made, and waits for these members, with their state:";
+  for (const Seat& seat : carried->seats) why += in_reach(seat) ? "" : " " + seat.address;
+  return why;
 }
 
 std::variant<Membership, local::Answer> Node::plan(const local::Order& order) const {
@@ -103,24 +127,27 @@ std::variant<Membership, local::Answer> Node::plan(const local::Order& order) co
     if (link.peer != nobody) return membership_.with({address, link.heard->identity});
     return postpone("the agent at " + address + " has not reached the members; check its --peers");
   }
-  return postpone("no agent answers at " + address);
+  return postpone(std::string(no_agent) + address);
+}
+
+bool Node::in_reach(const Seat& seat) const {
+  const auto is_it = [&](const auto& entry) {
+    return entry.second.heard && entry.second.heard->identity == seat.identity;
+  };
+  return seat.identity == identity() || std::ranges::any_of(links_, is_it);
 }
 
 // Whether enough of its members are in reach to make a majority or, of two, for this agent to replace one.
 bool Node::could_vote(const Membership& next) const {
-  const auto in_reach = [&](const Seat& seat) {
-    return seat.identity == identity() || std::ranges::any_of(links_, [&](const auto& entry) {
-             return entry.second.heard && entry.second.heard->identity == seat.identity;
-           });
-  };
   const bool replaces = next.seats.size() == 2 && next.seat_at(setup_.address) != nobody && !belongs();
-  return std::ranges::count_if(next.seats, in_reach) >= (replaces ? 1 : next.majority());
+  return std::ranges::count_if(next.seats, [&](const Seat& seat) { return in_reach(seat); }) >=
+         (replaces ? 1 : next.majority());
 }
 
-void Node::propose_if_due(const Site& site, Membership wanted, bool claims_seat, Out& out) {
+void Node::propose_if_due(const Site& site, Proposer::Wish wish, Out& out) {
   if (proposer_.chosen() != nullptr) return;
   if (time_at(site) >= proposer_.retry_at())
-    send_proposal(proposer_.begin(config(), time_at(site), std::move(wanted), claims_seat), out);
+    send_proposal(proposer_.begin(config(), time_at(site), std::move(wish)), out);
   due_ = std::min(due_, proposer_.retry_at());
 }
 

@@ -18,23 +18,25 @@ bool accept(AcceptorState& state, const Proposal& proposal) {
   return true;
 }
 
-Proposal Proposer::begin(const Config& config, Time now, Membership wanted, bool claims_seat) {
+Proposal Proposer::begin(const Config& config, Time now, Wish wish) {
   stage_ = Stage::preparing;
   ballot_ = {++highest_round_, config.run};
-  claims_seat_ = claims_seat;
-  value_ = std::move(wanted);
+  claims_seat_ = wish.claims_seat;
+  abstains_ = wish.abstains;
+  value_ = std::move(wish.value);
   value_from_ = {};
   answered_ = 0;
   // Rivals must not keep interrupting each other, nor a slow network one ballot with the next.
   pause_ = std::clamp(2 * pause_, std::max(config.patience / 8, config.resend), 2 * config.patience);
   retry_at_ = now + pause_ +
               static_cast<Span>(scramble(config.run + ballot_.round) % static_cast<std::uint64_t>(pause_));
-  return {.version = config.version, .ballot = ballot_, .claims_seat = claims_seat};
+  return {.version = config.version, .ballot = ballot_, .claims_seat = claims_seat_};
 }
 
 std::optional<Proposal> Proposer::on(const Config& config, Peer from, const AcceptorState& state) {
   highest_round_ = std::max(highest_round_, state.promised.round);
   const bool preparing = stage_ == Stage::preparing;
+  if (preparing && abstains_ && from == config.self) return std::nullopt;
   if (preparing ? state.promised != ballot_ : stage_ != Stage::accepting || state.accepted != ballot_)
     return std::nullopt;
   if (preparing && state.value && state.accepted > value_from_ && config.guards->adopts_proposals()) {

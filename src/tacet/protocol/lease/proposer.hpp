@@ -10,13 +10,23 @@ bool accept(AcceptorState& state, const Proposal& proposal);
 // Its proposer, for the membership after one version. Any agent may be one.
 class Proposer {
  public:
-  // Begins a ballot, with which `wanted` is chosen unless another value may have been.
-  Proposal begin(const Config& config, Time now, Membership wanted, bool claims_seat);
+  struct Wish {
+    Membership value;
+    // As in Proposal.
+    bool claims_seat = false;
+    // It takes its promises from the other members alone, and so need not carry on what only it has accepted.
+    bool abstains = false;
+  };
+
+  // Begins a ballot, with which the wish is chosen unless another value may have been.
+  Proposal begin(const Config& config, Time now, Wish wish);
   // What to send next, if anything.
   std::optional<Proposal> on(const Config& config, Peer from, const AcceptorState& state);
 
   // When the last ballot may be taken to have failed.
   [[nodiscard]] Time retry_at() const { return retry_at_; }
+  // Null unless a quorum has promised, and has yet to accept.
+  [[nodiscard]] const Membership* proposed() const { return stage_ == Stage::accepting ? &value_ : nullptr; }
   // Null until a quorum has accepted.
   [[nodiscard]] const Membership* chosen() const { return stage_ == Stage::chosen ? &value_ : nullptr; }
 
@@ -32,6 +42,7 @@ class Proposer {
   Ballot ballot_;
   std::uint64_t highest_round_ = 0;
   bool claims_seat_ = false;
+  bool abstains_ = false;
   Membership value_;
   // The ballot in which `value_` was accepted, if it is not the one wanted.
   Ballot value_from_;
@@ -40,8 +51,8 @@ class Proposer {
   Time retry_at_ = 0;
 
  public:
-  TACET_FIELDS(stage_, ballot_, highest_round_, claims_seat_, value_, value_from_, answered_, pause_,
-               retry_at_);
+  TACET_FIELDS(stage_, ballot_, highest_round_, claims_seat_, abstains_, value_, value_from_, answered_,
+               pause_, retry_at_);
 };
 
 }  // namespace tacet::lease

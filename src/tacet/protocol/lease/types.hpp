@@ -162,7 +162,7 @@ struct Ask {
 };
 
 // A voter's word that it lets no rival in before `until` on its own clock. Shown to a later run of that
-// voter, it proves that none has entered meanwhile.
+// voter, it proves that none has entered meanwhile, unless VoterState::receipts_since has voided it.
 struct Receipt {
   // Names the voter, its clock and the membership.
   std::uint64_t voter = 0;
@@ -202,7 +202,9 @@ struct StandingVote {
   Span window = 0;
   // In a handover: no rival that had this vote can have used a higher token.
   Token above = 0;
-  TACET_FIELDS(name, place, mode, epoch, token, lease, remaining, kept, window, above);
+  // A minimum hold that was not counted down during a reboot, and may have ended long ago.
+  bool undated = false;
+  TACET_FIELDS(name, place, mode, epoch, token, lease, remaining, kept, window, above, undated);
 };
 
 std::string to_text(const StandingVote& vote);

@@ -170,7 +170,9 @@ std::vector<LockView> Voter::locks() const {
   for (const auto& [name, lock] : locks_) {
     LockView& view = views.emplace_back(LockView{name, {}});
     for (const auto& [place, claim] : lock.granted) {
-      view.claims.push_back({place.id, claim.mode, claim.who, true, claim.token, claim.expires});
+      // One that was inherited, and has not shown itself, may have entered with a lower token.
+      const Token token = claim.heard != 0 || claim.holding() ? claim.token : 0;
+      view.claims.push_back({place.id, claim.mode, claim.who, true, token, claim.expires});
     }
     for (const auto& [place, claim] : lock.waiting) {
       view.claims.push_back({place.id, claim.mode, claim.who, false, 0, claim.expires});
