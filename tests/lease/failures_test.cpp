@@ -1,6 +1,6 @@
 #include <gtest/gtest.h>
 
-#include "lease/broken_receipt.hpp"
+#include "lease/rare_runs.hpp"
 #include "lease/scripted_cluster.hpp"
 
 namespace tacet::lease {

@@ -2,7 +2,7 @@
 
 #include <gtest/gtest.h>
 
-#include "lease/broken_receipt.hpp"
+#include "lease/rare_runs.hpp"
 #include "lease/scripted_cluster.hpp"
 
 namespace tacet::lease {
@@ -23,6 +23,21 @@ TEST(LeaseLimits, TwinsThatEachReachOneMemberOnlyIfThoseCannotTalk) {
     cluster.run(20 * second);
     EXPECT_TRUE(cluster.holds(one));
     EXPECT_EQ(cluster.holds(other), apart);
+  }
+}
+
+TEST(LeaseLimits, ACloneThatVotedWhileTheOriginalWasCutOffOnlyIfAnotherMemberRestarts) {
+  for (const bool restarts : {false, true}) {
+    ScriptedCluster cluster({.candidates = 1, .askers = 1});
+    const Client holder = grant_through_a_clone(cluster, false);
+    if (restarts) cluster.restart(0);
+    cluster.hosts.disconnect(0, 4);
+    cluster.hosts.disconnect(1, 2);
+    cluster.hosts.connect(0, 2);
+    const Client rival = cluster.ask(2);
+    cluster.run(2 * second);
+    EXPECT_TRUE(cluster.holds(holder));
+    EXPECT_EQ(cluster.holds(rival), restarts);
   }
 }
 

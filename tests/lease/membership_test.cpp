@@ -1,5 +1,6 @@
 #include <gmock/gmock.h>
 
+#include "lease/rare_runs.hpp"
 #include "lease/scripted_cluster.hpp"
 
 namespace tacet::lease {
@@ -112,6 +113,17 @@ TEST(LeaseSeats, ATwinIsRefusedAndTheRightfulMemberGoesOn) {
     EXPECT_TRUE(cluster.waits(twins));
     cluster.hosts.crash(1);
     EXPECT_TRUE(cluster.holds(cluster.ask_and_run(2)));
+  }
+}
+
+TEST(LeaseSeats, AMemberWhoseCloneVotedInItsAbsenceLearnsThoseVotes) {
+  for (const bool by_hearsay : {false, true}) {
+    ScriptedCluster cluster({.candidates = 1, .askers = 1});
+    const Client holder = grant_through_a_clone(cluster, by_hearsay);
+    cluster.hosts.connect(2, 1);
+    const Client rival = cluster.ask(2);
+    cluster.run(5 * second);
+    EXPECT_TRUE(cluster.holds(holder) && cluster.waits(rival));
   }
 }
 

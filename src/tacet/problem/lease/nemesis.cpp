@@ -75,8 +75,9 @@ void Nemesis::strike() {
   const Kind kind = kinds.at(random_.below(kinds.size()));
   if (!plan_.faults.has(kind)) return;
   if (kind == Kind::wipes || kind >= Kind::restores) return disturb_cluster(kind);
-  ++injected_;
   const NodeId host = some_host();
+  if (kind != Kind::partitions && kind != Kind::disks && keeps_twins_apart(host)) return;
+  ++injected_;
   if (kind == Kind::partitions) partition(some_time());
   if (kind == Kind::pauses) pause(host, some_time());
   if (kind == Kind::freezes) freeze(host, random_.chance(0.5) ? some_time() : random_.below(2 * plan_.lease));
@@ -110,6 +111,7 @@ void Nemesis::restart(NodeId host) {
 
 // Of the whole host, or only of its clients or their sockets.
 void Nemesis::pause(NodeId host, Ticks span) {
+  note_cut_off(span);
   sim_.later(0, host, [this, host, span] {
     constexpr std::array words{"pauses", "delays its socket", "pauses its clients",
                                "pauses the next to enter"};
@@ -122,6 +124,7 @@ void Nemesis::pause(NodeId host, Ticks span) {
 
 // As a virtual machine is paused.
 void Nemesis::freeze(NodeId host, Ticks span) {
+  note_cut_off(span);
   sim_.later(0, host, [this, host, span] {
     give(sim_, host, Host::Freeze{static_cast<Span>(span * sim_.layout().machine_ticks)}, "freezes");
     sim_.pause(host, span);
@@ -131,15 +134,9 @@ void Nemesis::freeze(NodeId host, Ticks span) {
 void Nemesis::partition(Ticks span) {
   const bool one_way = random_.chance(0.3);
   const bool noticed = !one_way && random_.chance(0.5);
-  // Twins that are met only by members who cannot reach each other look like one member that has restarted.
-  const Membership membership = newest();
-  const std::string twins = twins_address(membership);
-  const auto keeps_twins_apart = [&](NodeId host) {
-    return at(host).address() != twins && membership.seat_at(at(host).address()) != nobody;
-  };
   const auto sever = [&](NodeId a, NodeId b) {
-    if (b >= peers_of(a) || (!twins.empty() && keeps_twins_apart(a) && keeps_twins_apart(b))) return;
-    partitioned_until_ = std::max(partitioned_until_, sim_.now() + span);
+    if (b >= peers_of(a) || (keeps_twins_apart(a) && keeps_twins_apart(b))) return;
+    note_cut_off(span);
     sim_.block(a, b, span);
     if (!one_way) sim_.block(b, a, span);
     if (!noticed) return;

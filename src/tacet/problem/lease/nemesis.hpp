@@ -62,6 +62,7 @@ class Nemesis {
   void pause(NodeId host, Ticks span);
   void freeze(NodeId host, Ticks span);
   void partition(Ticks span);
+  void note_cut_off(Ticks span) { cut_off_until_ = std::max(cut_off_until_, sim_.now() + span); }
 
   // operator.cpp
   void disturb_cluster(sim::LeaseFaultKind kind);
@@ -70,6 +71,7 @@ class Nemesis {
   std::vector<NodeId> hosts_in(const Membership& membership, bool seated) const;
   // Empty if no seat has two hosts.
   std::string twins_address(const Membership& membership) const;
+  bool keeps_twins_apart(NodeId host) const;
   void set_up(NodeId host, const std::string& address, const Stored& disk, std::string_view text);
   void add_twin(const Membership& membership);
   void order_change(const Membership& membership);
@@ -88,7 +90,7 @@ class Nemesis {
   std::vector<std::uint64_t> lost_clusters_;
   // No other fault of the cluster comes, nor does a twin go, before this.
   Ticks busy_until_ = 0;
-  Ticks partitioned_until_ = 0;
+  Ticks cut_off_until_ = 0;
   std::uint64_t injected_ = 0;
 };
 

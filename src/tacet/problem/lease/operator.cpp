@@ -34,6 +34,14 @@ std::string Nemesis::twins_address(const Membership& membership) const {
   return {};
 }
 
+// To a member that cannot reach the others, or has restarted, a clone looks like the original. So while there
+// are twins, the other members stay up and in touch.
+bool Nemesis::keeps_twins_apart(NodeId host) const {
+  const Membership membership = newest();
+  const std::string twins = twins_address(membership);
+  return !twins.empty() && at(host).address() != twins && membership.seat_at(at(host).address()) != nobody;
+}
+
 bool Nemesis::settled() const {
   const Membership membership = newest();
   const std::vector<NodeId> members = hosts_in(membership, true);
@@ -86,7 +94,7 @@ void Nemesis::add_twin(const Membership& membership) {
   const std::vector<NodeId> members = hosts_in(membership, true);
   const std::vector<NodeId> spares = hosts_in(membership, false);
   // The twin of a lone member meets nobody who could refuse it.
-  if (spares.empty() || members.size() == 1 || sim_.now() < partitioned_until_) return;
+  if (spares.empty() || members.size() == 1 || sim_.now() < cut_off_until_) return;
   const Host& original = at(members[random_.below(members.size())]);
   const bool empty = random_.chance(0.3);
   set_up(spares[random_.below(spares.size())], original.address(), empty ? Stored{} : original.disk(),

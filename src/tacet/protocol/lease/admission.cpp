@@ -45,6 +45,36 @@ void Admission::judge(const Self& self, Links& links) {
   vacant_at_ = std::move(vacant_at);
   next_due_ = never;
   for (auto& [id, link] : links) link.verdict = verdict_on(self, link, links);
+  if (self.membership.formed() && self.config.guards->checks_run()) remember_runs(self, links);
+}
+
+void Admission::remember_runs(const Self& self, const Links& links) {
+  constexpr std::size_t most = 8;
+  const auto& seats = self.membership.seats;
+  std::erase_if(
+      runs_, [&](const auto& entry) { return std::ranges::count(seats, entry.first, &Seat::identity) == 0; });
+  const auto remember = [&](Peer seat, std::uint64_t run, bool accepted) {
+    std::vector<std::uint64_t>& runs = runs_[seats[seat].identity];
+    if (!accepted && std::ranges::count(runs, run) > 0) return;
+    std::erase(runs, run);
+    if (runs.size() == most) runs.erase(runs.begin());
+    runs.push_back(run);
+  };
+  for (const auto& [id, link] : links) {
+    if (link.verdict == Verdict::member) remember(link.seat, link.heard->run, true);
+    if (!link.occupies || !link.agrees) continue;
+    for (Peer seat = 0; seat < link.heard->occupants.size(); ++seat) {
+      const std::uint64_t run = link.heard->occupants[seat].run;
+      if (run != 0 && seat != self.seat && occupants_[seat].run == 0) remember(seat, run, false);
+    }
+  }
+}
+
+// A run that returns after another has had its seat knows nothing of that one's votes, and must recover.
+bool Admission::is_superseded(const Greeting& greeting) const {
+  const auto runs = runs_.find(greeting.identity);
+  return greeting.phase == Phase::voting && runs != runs_.end() && runs->second.back() != greeting.run &&
+         std::ranges::count(runs->second, greeting.run) > 0;
 }
 
 void Admission::find_occupants(const Self& self, Links& links) {
@@ -76,7 +106,8 @@ Verdict Admission::verdict_on(const Self& self, const Link& link, const Links& l
     if (rival.run != 0 && rival.run != greeting.run && yields && self.config.guards->checks_run())
       return in_favour_of(rival);
   }
-  return link.occupies ? Verdict::member : Verdict::unverified;
+  if (!link.occupies) return Verdict::unverified;
+  return is_superseded(greeting) ? Verdict::taken : Verdict::member;
 }
 
 // It has a seat's address, and another identity.

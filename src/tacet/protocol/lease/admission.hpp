@@ -55,16 +55,20 @@ class Admission {
 
  private:
   void find_occupants(const Self& self, Links& links);
+  void remember_runs(const Self& self, const Links& links);
+  [[nodiscard]] bool is_superseded(const Greeting& greeting) const;
   Verdict verdict_on(const Self& self, const Link& link, const Links& links);
   Verdict verdict_on_stranger(const Self& self, const Link& link);
 
   std::vector<Occupant> occupants_;
   // By identity, for the seats that have no occupant: when they may be taken.
   std::map<std::uint64_t, Time> vacant_at_;
+  // By identity: the last few runs that it has accepted or heard of, in order.
+  std::map<std::uint64_t, std::vector<std::uint64_t>> runs_;
   Time next_due_ = never;
 
  public:
-  TACET_FIELDS(occupants_, vacant_at_, next_due_);
+  TACET_FIELDS(occupants_, vacant_at_, runs_, next_due_);
 };
 
 // The refusal of a member that this agent must heed, if there is one. One that votes need not give way to a
