@@ -136,11 +136,7 @@ void Nemesis::clear_ruins() {
 // Wipes what is refused for good, gives a twin an address of its own, and tells others where the members are.
 void Nemesis::tidy() {
   const Membership membership = newest();
-  bool agreed = true;
-  for (NodeId host = 0; host < sim_.size(); ++host)
-    agreed = agreed && at(host).node() != nullptr && at(host).node()->membership() == membership;
-  if (active_ || !settled() || !agreed || sim_.now() < busy_until_)
-    sim_.later(plan_.lease / 2, no_node, [this] { tidy(); });
+  sim_.later(plan_.lease / 2, no_node, [this] { tidy(); });
   if (sim_.now() < busy_until_) return;
   if (!membership.formed()) return clear_ruins();
   const std::string twins = twins_address(membership);

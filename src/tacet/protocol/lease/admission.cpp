@@ -107,7 +107,8 @@ Verdict Admission::verdict_on(const Self& self, const Link& link, const Links& l
       return in_favour_of(rival);
   }
   if (!link.occupies) return Verdict::unverified;
-  return is_superseded(greeting) ? Verdict::taken : Verdict::member;
+  // Only a member would be heeded.
+  return self.seat != nobody && is_superseded(greeting) ? Verdict::taken : Verdict::member;
 }
 
 // It has a seat's address, and another identity.
