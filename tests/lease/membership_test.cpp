@@ -127,6 +127,18 @@ TEST(LeaseSeats, AMemberWhoseCloneVotedInItsAbsenceLearnsThoseVotes) {
   }
 }
 
+TEST(LeaseSeats, ANonVotingAgentCountsNoVoteOfAMemberThatTheOthersHaveACloneFor) {
+  for (const bool clone_dies : {false, true}) {
+    ScriptedCluster cluster({.candidates = 1, .askers = 1});
+    cluster.replace(3, cluster.hosts.disk(2), 2);
+    for (const NodeId other : {0, 1, 3}) cluster.hosts.disconnect(2, other);
+    for (const NodeId other : {0, 3}) cluster.hosts.disconnect(4, other);
+    cluster.run(100 * millisecond);
+    if (clone_dies) cluster.stop(3, false);
+    EXPECT_TRUE(cluster.waits(cluster.ask_and_run(4)));
+  }
+}
+
 TEST(LeaseSeats, AMemberThatWasReplacedIsRefusedOnItsReturn) {
   ScriptedCluster cluster({.candidates = 1});
   for (const NodeId other : {0, 1, 3}) cluster.hosts.disconnect(2, other);

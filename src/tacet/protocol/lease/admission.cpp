@@ -44,28 +44,35 @@ void Admission::judge(const Self& self, Links& links) {
   }
   vacant_at_ = std::move(vacant_at);
   next_due_ = never;
-  for (auto& [id, link] : links) link.verdict = verdict_on(self, link, links);
-  if (self.membership.formed() && self.config.guards->checks_run()) remember_runs(self, links);
+  const bool remembers = self.membership.formed() && self.config.guards->checks_run();
+  if (remembers) hear_of_runs(self, links);
+  for (auto& [id, link] : links) {
+    link.verdict = verdict_on(self, link, links);
+    if (!remembers || link.verdict != Verdict::member || self.seat == nobody) continue;
+    occupants_[link.seat].accepted = true;
+    remember(link.heard->identity, link.heard->run);
+  }
 }
 
-void Admission::remember_runs(const Self& self, const Links& links) {
+void Admission::remember(std::uint64_t identity, std::uint64_t run) {
   constexpr std::size_t most = 8;
-  const auto& seats = self.membership.seats;
+  std::vector<std::uint64_t>& runs = runs_[identity];
+  std::erase(runs, run);
+  if (runs.size() == most) runs.erase(runs.begin());
+  runs.push_back(run);
+}
+
+// A member prefers what it sees itself. A non-voting agent cannot make a run recover, and so follows the
+// members.
+void Admission::hear_of_runs(const Self& self, const Links& links) {
+  const std::vector<Seat>& seats = self.membership.seats;
   std::erase_if(
       runs_, [&](const auto& entry) { return std::ranges::count(seats, entry.first, &Seat::identity) == 0; });
-  const auto remember = [&](Peer seat, std::uint64_t run, bool accepted) {
-    std::vector<std::uint64_t>& runs = runs_[seats[seat].identity];
-    if (!accepted && std::ranges::count(runs, run) > 0) return;
-    std::erase(runs, run);
-    if (runs.size() == most) runs.erase(runs.begin());
-    runs.push_back(run);
-  };
   for (const auto& [id, link] : links) {
-    if (link.verdict == Verdict::member) remember(link.seat, link.heard->run, true);
-    if (!link.occupies || !link.agrees) continue;
-    for (Peer seat = 0; seat < link.heard->occupants.size(); ++seat) {
-      const std::uint64_t run = link.heard->occupants[seat].run;
-      if (run != 0 && seat != self.seat && occupants_[seat].run == 0) remember(seat, run, false);
+    for (Peer seat = 0; link.occupies && link.agrees && seat < link.heard->occupants.size(); ++seat) {
+      const Occupant& theirs = link.heard->occupants[seat];
+      if (theirs.accepted && seat != self.seat && (self.seat == nobody || occupants_[seat].run == 0))
+        remember(seats[seat].identity, theirs.run);
     }
   }
 }
@@ -102,13 +109,12 @@ Verdict Admission::verdict_on(const Self& self, const Link& link, const Links& l
   for (const auto& [id, other] : links) {
     if (!other.occupies || !other.agrees || other.heard->occupants.empty()) continue;
     const Occupant& rival = other.heard->occupants.at(seat);
-    const bool yields = rival.voting || greeting.phase != Phase::voting;
+    const bool yields = rival.voting || rival.accepted || greeting.phase != Phase::voting;
     if (rival.run != 0 && rival.run != greeting.run && yields && self.config.guards->checks_run())
       return in_favour_of(rival);
   }
   if (!link.occupies) return Verdict::unverified;
-  // Only a member would be heeded.
-  return self.seat != nobody && is_superseded(greeting) ? Verdict::taken : Verdict::member;
+  return is_superseded(greeting) ? Verdict::taken : Verdict::member;
 }
 
 // It has a seat's address, and another identity.

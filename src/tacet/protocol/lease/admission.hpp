@@ -55,7 +55,8 @@ class Admission {
 
  private:
   void find_occupants(const Self& self, Links& links);
-  void remember_runs(const Self& self, const Links& links);
+  void remember(std::uint64_t identity, std::uint64_t run);
+  void hear_of_runs(const Self& self, const Links& links);
   [[nodiscard]] bool is_superseded(const Greeting& greeting) const;
   Verdict verdict_on(const Self& self, const Link& link, const Links& links);
   Verdict verdict_on_stranger(const Self& self, const Link& link);

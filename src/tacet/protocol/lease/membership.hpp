@@ -82,7 +82,9 @@ struct Occupant {
   // 0 if there is none.
   std::uint64_t run = 0;
   bool voting = false;
-  TACET_FIELDS(run, voting);
+  // The agent takes it for the member, and so may have helped it to recover.
+  bool accepted = false;
+  TACET_FIELDS(run, voting, accepted);
   bool operator==(const Occupant&) const = default;
 };
 
