@@ -25,8 +25,8 @@ class Nemesis {
     Ticks lease = 0;
     sim::LeaseFaults faults;
     std::function<void(NodeId)> kill_clients;
-    // Every member has lost its disk.
-    std::function<void()> rebuilt;
+    // The minimum holds so far are past a stated limit.
+    std::function<void()> forget_holds;
   };
 
   Nemesis(sim::Simulation& simulation, Plan plan, Random& random);
@@ -47,6 +47,9 @@ class Nemesis {
     std::uint64_t run = 0;
     Ticks stalled_until = 0;
     std::optional<Stored> snapshot;
+    // It is a snapshot or a copy. The last look found its agent recovering.
+    bool old = false;
+    bool recovering = false;
   };
 
   void strike();
@@ -76,6 +79,7 @@ class Nemesis {
   void add_twin(const Membership& membership);
   void order_change(const Membership& membership);
   void rebuild(const Membership& membership);
+  void excuse_old_disks();
   void clear_ruins();
   void tidy();
 

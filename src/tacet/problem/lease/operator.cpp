@@ -86,6 +86,7 @@ void Nemesis::set_up(NodeId host, const std::string& address, const Stored& disk
   restart(host);
   if (address != at(host).address() || disk.voter.identity != at(host).disk().voter.identity)
     disks_[host].snapshot.reset();
+  disks_[host].old = disk.voter.joined;
   give(sim_, host, configure, "");
   give(sim_, host, restore, text);
 }
@@ -119,9 +120,19 @@ void Nemesis::order_change(const Membership& membership) {
 void Nemesis::rebuild(const Membership& membership) {
   plan_.peers = addresses_in(membership);
   lost_clusters_.push_back(membership.cluster);
-  plan_.rebuilt();
+  plan_.forget_holds();
   for (const NodeId host : hosts_in(membership, true))
     set_up(host, at(host).address(), {}, "comes back empty");
+}
+
+// A member on an old disk that is still recovering after half a lease may never hear of a hold that it has
+// missed.
+void Nemesis::excuse_old_disks() {
+  for (NodeId host = 0; host < plan_.listeners; ++host) {
+    Disk& disk = disks_[host];
+    const bool recovering = at(host).node() != nullptr && at(host).node()->phase() == Phase::recovering;
+    if (std::exchange(disk.recovering, recovering) && recovering && disk.old) plan_.forget_holds();
+  }
 }
 
 // After a rebuild, a host that was no longer a member may have old state, and others wait for its cluster.
@@ -137,6 +148,7 @@ void Nemesis::clear_ruins() {
 void Nemesis::tidy() {
   const Membership membership = newest();
   sim_.later(plan_.lease / 2, no_node, [this] { tidy(); });
+  excuse_old_disks();
   if (sim_.now() < busy_until_) return;
   if (!membership.formed()) return clear_ruins();
   const std::string twins = twins_address(membership);

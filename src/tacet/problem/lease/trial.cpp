@@ -64,7 +64,7 @@ class Trial final : sim::AnyWorkload {
                   .lease = lease_,
                   .faults = faults_,
                   .kill_clients = [this](NodeId host) { kill_clients(host); },
-                  .rebuilt = [this] { forget_holds(); }},
+                  .forget_holds = [this] { forget_holds(); }},
                  random_),
         users_(setup.load),
         accountant_(setup.nodes),
@@ -115,9 +115,8 @@ class Trial final : sim::AnyWorkload {
     return Host(std::move(setup));
   }
 
-  // A minimum hold does not outlast every disk.
   void forget_holds() {
-    rebuilt_at_ = sim_.now();
+    holds_forgotten_at_ = sim_.now();
     for (History& history : histories_) history.held_until = {};
   }
 
@@ -239,7 +238,7 @@ class Trial final : sim::AnyWorkload {
   void lost(const sim::Pending& message) override { nemesis_.lost(message); }
 
   void react(User& user, News news) {
-    news.hold = user.asked_at < rebuilt_at_ ? 0 : news.hold / tick_span;
+    news.hold = user.asked_at < holds_forgotten_at_ ? 0 : news.hold / tick_span;
     if (const char* why = histories_.at(user.lock).add(news, static_cast<Time>(sim_.now()))) sim_.fail(why);
     if (news.kind == News::Kind::entered) {
       ++outcome_.lease.grants;
@@ -323,7 +322,7 @@ class Trial final : sim::AnyWorkload {
   std::vector<Hold> holds_;
   std::array<History, lock_names.size()> histories_;
   std::map<std::pair<std::uint64_t, std::uint64_t>, Membership> memberships_;
-  Ticks rebuilt_at_ = 0;
+  Ticks holds_forgotten_at_ = 0;
   sim::Accountant accountant_;
   // Without faults, a host has one client at a time.
   std::vector<bool> busy_hosts_;
