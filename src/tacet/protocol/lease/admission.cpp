@@ -68,6 +68,8 @@ void Admission::hear_of_runs(const Self& self, const Links& links) {
   const std::vector<Seat>& seats = self.membership.seats;
   std::erase_if(
       runs_, [&](const auto& entry) { return std::ranges::count(seats, entry.first, &Seat::identity) == 0; });
+  // Nobody is left who could speak for a lone member's run.
+  if (seats.size() == 1) runs_.clear();
   for (const auto& [id, link] : links) {
     for (Peer seat = 0; link.occupies && link.agrees && seat < link.heard->occupants.size(); ++seat) {
       const Occupant& theirs = link.heard->occupants[seat];
