@@ -1,1 +1,1 @@
-tacet_test(lease FOLDERS . LIBRARIES tacet::sim tacet::problem)
+tacet_test(lease FOLDERS . LIBRARIES tacet::sim tacet::problem SUITES LeaseCheck LeaseSimulation)

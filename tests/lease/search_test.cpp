@@ -91,7 +91,7 @@ TEST(LeaseSimulation, PutsTheClientsThroughEachWayToLoseALock) {
   EXPECT_THAT(unseen, testing::IsEmpty());
 }
 
-check::Result check_with(const char* algorithm,
+check::Result check_with(std::string_view algorithm,
                          std::vector<std::pair<std::string, std::string>> settings = {}) {
   settings.emplace_back("algorithm", algorithm);
   return check::search(*check::make_model({"mutex", settings}, problem::problems().families()), {});
@@ -123,7 +123,7 @@ TEST(LeaseCheck, FindsEachMissingGuard) {
                                                        {"leased-majority-racing", "different members"}};
   for (const faulty::LeaseVariant& variant : faulty::lease_variants().subspan(1)) {
     const auto fault = faults.find(variant.name);
-    EXPECT_THAT(check_with(variant.name.data()).finding.why,
+    EXPECT_THAT(check_with(variant.name).finding.why,
                 HasSubstr(fault == faults.end() ? "two clients" : fault->second))
         << variant.name;
   }

@@ -177,7 +177,7 @@ class Problem {
 // Completes `outline` with what M::define() states. For each run, finish(specification, problem, settings)
 // then adds the algorithm.
 template <class M>
-AnyProblem problem_of(AnyProblem outline, auto finish) {
+AnyProblem problem_of(AnyProblem outline, const auto& finish) {
   Specification unused;
   Problem<M> first(outline, unused, nullptr);
   M::define(first);

@@ -100,6 +100,7 @@ class Trial final : sim::AnyWorkload {
 
   std::vector<std::string> peers() const {
     std::vector<std::string> addresses;
+    addresses.reserve(config_.members);
     for (NodeId member = 0; member < config_.members; ++member) addresses.push_back(std::to_string(member));
     return addresses;
   }

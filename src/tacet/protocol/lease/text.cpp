@@ -42,6 +42,7 @@ std::string to_text(const StandingVote& vote) {
 
 std::string to_text(const Membership& membership) {
   std::vector<std::string> seats;
+  seats.reserve(membership.seats.size());
   for (const Seat& seat : membership.seats)
     seats.push_back(seat.address + '=' + std::to_string(seat.identity));
   return (membership.formed() ? std::to_string(membership.version) : "unformed") + ':' +
