@@ -148,12 +148,15 @@ TEST_F(Command, HoldAtLeastOutlivesTheWrapperAndTheAgent) {
 
 TEST_F(Command, HoldAtLeastIsGivenBackOnlyIfNothingRan) {
   EXPECT_EQ(run(lock(0, {"--hold-at-least", "82800", "x", "./typo"})), 69);
-  // Too few descriptors to start a supervisor.
-  EXPECT_EQ(run({"sh", "-c", "ulimit -n 6; exec " + shell_words() + " --hold-at-least 82800 y true"}), 69);
   EXPECT_TRUE(LockClient(socket(0)).try_acquire_for("x", 30s));
-  EXPECT_TRUE(LockClient(socket(0)).try_acquire_for("y", 30s));
   EXPECT_EQ(run(lock(0, {"--hold-at-least", "82800", "z", "-c", "exit 69"})), 69);
   EXPECT_FALSE(is_free("z"));
+}
+
+TEST_F(Command, HoldAtLeastIsGivenBackIfNoSupervisorCanStart) {
+  if (UNDER_UBSAN) GTEST_SKIP() << "UBSan needs descriptors of its own";
+  EXPECT_EQ(run({"sh", "-c", "ulimit -n 6; exec " + shell_words() + " --hold-at-least 82800 y true"}), 69);
+  EXPECT_TRUE(LockClient(socket(0)).try_acquire_for("y", 30s));
 }
 
 TEST_F(Command, ACommandThatEndsWhileTheAgentIsAwayIsReleasedOnItsReturn) {

@@ -106,6 +106,7 @@ TEST_F(Service, AMemberWhoseCallbackBlocksServesAndStops) {
 }
 
 TEST_F(Service, RunningOutOfDescriptorsIsLogged) {
+  if (UNDER_UBSAN) GTEST_SKIP() << "UBSan needs descriptors of its own";
   form(1);
   const rlimit few{.rlim_cur = 32, .rlim_max = 32};
   ASSERT_EQ(::prlimit(agents[0]->pid(), RLIMIT_NOFILE, &few, nullptr), 0);
