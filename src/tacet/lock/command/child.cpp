@@ -9,6 +9,8 @@
 #include <cerrno>
 #include <cstring>
 
+#include "tacet/net/descriptor.hpp"
+
 namespace tacet::lock {
 namespace {
 
@@ -19,7 +21,7 @@ iovec piece(const char* text) { return {.iov_base = const_cast<char*>(text), .io
 
 // This shares its parent's memory until the exec, so it makes only system calls.
 [[noreturn]] void become(const Launch& launch, pid_t group, std::array<int, 2> handed_down, pid_t parent,
-                         volatile bool& ran) {
+                         int failure) {
   bear(launch.mark);
   ::setpgid(0, group);
   ::prctl(PR_SET_PDEATHSIG, SIGKILL);
@@ -29,13 +31,12 @@ iovec piece(const char* text) { return {.iov_base = const_cast<char*>(text), .io
   }
   if (launch.ignores_children) ::signal(SIGCHLD, SIG_IGN);
   ::sigprocmask(SIG_SETMASK, &launch.signal_mask, nullptr);
-  ran = true;
   ::execvp(launch.arguments[0], launch.arguments.data());
-  ran = false;
 
   const std::array message{piece("tacet lock: cannot run "), piece(launch.arguments[0]), piece(": "),
                            piece(std::strerror(errno)), piece("\n")};
-  [[maybe_unused]] const ssize_t written = ::writev(STDERR_FILENO, message.data(), message.size());
+  [[maybe_unused]] ssize_t written = ::writev(STDERR_FILENO, message.data(), message.size());
+  written = ::write(failure, "!", 1);
   ::_exit(cannot_run_status);
 }
 
@@ -49,11 +50,18 @@ pid_t make_group() {
 
 Child spawn(const Launch& launch, pid_t group, std::array<int, 2> handed_down) {
   const pid_t parent = ::getpid();
-  volatile bool ran = false;
+  // Shared memory will not do to report a failed exec, since sanitizers and emulators turn vfork into fork.
+  std::array<int, 2> ends{};
+  if (::pipe2(ends.data(), O_CLOEXEC) != 0) return {.pid = -1};
+  const net::Descriptor failure(ends[0]);
+  net::Descriptor childs_end(ends[1]);
   // posix_spawn cannot ask for a signal on the parent's death, and fork would copy our page tables again.
   const pid_t child = ::vfork();  // NOLINT(bugprone-unsafe-functions)
-  if (child == 0) become(launch, group, handed_down, parent, ran);
-  return {.pid = child, .ran = ran};
+  if (child == 0) become(launch, group, handed_down, parent, ends[1]);
+  if (child < 0) return {.pid = child};
+  childs_end.reset();
+  char sign = 0;
+  return {.pid = child, .ran = ::read(failure.get(), &sign, 1) != 1};
 }
 
 }  // namespace tacet::lock
